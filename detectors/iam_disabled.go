@@ -1,0 +1,6 @@
+package detectors
+
+var _ = register(Detector{
+	Cause: IAMDisabled,
+	Live:  iamDisabledLive,
+})

@@ -1,0 +1,6 @@
+package detectors
+
+var _ = register(Detector{
+	Cause: SSHDDown,
+	Live:  sshdDownLive,
+})

@@ -1,0 +1,6 @@
+package detectors
+
+var _ = registerSymptom(Symptom{
+	ID:   EtcdSlow,
+	Live: etcdSlowLive,
+})

@@ -4,11 +4,24 @@ import "time"
 
 // Pattern tells the log reader which lines the detectors care about.
 //
-// It is matched against a record's clean text: unwrapped, free of colour codes and of
-// JSON and Markdown escapes, with straight quotes and single spaces.
+// It is matched against the clean text of one record.
+//
+// A record is one line as its program wrote it. Lines that a terminal, a mail program, Terraform
+// or YAML wrapped are joined again; other lines never are. An escaped line break (\n in JSON)
+// is a space, except in the output that Ansible quotes, whose lines are records of their own.
+//
+// The clean text keeps the record's prefix (time, host, unit, klog header), so do not anchor with ^.
+// Docker's and CRI's envelopes are dropped, and journald's JSON reads "host unit[pid]: message".
+// Other JSON stays as it is written. Escapes of any depth are resolved and no backslash is left:
+// err="Get \"x\"" reads err="Get "x"". Colour codes, HTML entities, Markdown's quote marks, links
+// and ** are gone, quotes are straight, and each run of white space is one space.
+//
+// Where a wrapped line may or may not have lost a space at the break, the reader tries both.
 type Pattern struct {
 	ID string
-	// Phrases are literals, compared without regard to case. A record must hold one of them.
+	// Phrases are literals, of which a record must hold one. Only their letters and digits are
+	// searched for at first, so a phrase needs at least 3 of those, and 12 or more keep the search
+	// fast. The clean text must then hold the phrase itself, without regard to case.
 	Phrases []string
 	// Regexp, if set, must match too. Its named groups become the sighting's fields, except
 	// that the group "took" is a Go duration, which is summed up in Sighting.Took.

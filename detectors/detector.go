@@ -39,7 +39,11 @@ type Detector struct {
 	Check Step
 	// Messages are the log messages that settle this cause, or hint at it.
 	Messages []Message
-	// Fix gives the steps for a finding that was settled by a message.
+	// ClearedBy lists the successes that clear any of the messages.
+	ClearedBy []Ref
+	// Local is set when the fix belongs on the machine whose log shows the message.
+	Local bool
+	// Fix gives the steps for a finding that was settled by a message with no Fix of its own.
 	Fix func(Facts) []Step
 	// Live judges the facts from hosts, the cluster and clouds.
 	Live func(*evidence.Bundle) Verdict
@@ -58,7 +62,15 @@ type Symptom struct {
 	Page Page
 	// Candidates are the causes that can lie behind it, likeliest first.
 	Candidates []Cause
-	Messages   []Message
+	// Checks replace the Check of a candidate where this symptom calls for a sharper one.
+	// They are templates, as for steps.
+	Checks map[Cause]Step
+	// Hides lists the vaguer symptoms that follow from this one.
+	Hides []SymptomID
+	// Messages are the log messages that show the symptom or, as hints, only rank its candidates.
+	Messages []Message
+	// ClearedBy lists the successes that clear any of the messages.
+	ClearedBy []Ref
 	// Live judges the facts from hosts, the cluster and clouds.
 	Live func(*evidence.Bundle) Observation
 }
@@ -70,6 +82,8 @@ type Observation struct {
 	Summary string
 	// Nodes are the machines that show it.
 	Nodes []string
+	// Favors are the candidates that the evidence points to, likeliest first.
+	Favors []Cause
 	// Absent is set when the evidence shows that the symptom is gone, whatever logs say.
 	Absent bool
 }

@@ -1,18 +1,143 @@
 package detectors
 
-import "github.com/falterlab/falter/detectors/evidence"
+import (
+	"cmp"
+	"slices"
 
-// Diagnose runs every detector on the evidence.
+	"github.com/falterlab/falter/detectors/evidence"
+)
+
+// Diagnose runs every detector on the evidence. Live evidence outranks logs, a cause hides its
+// consequences, and a symptom is reported only where no finding explains it.
 func Diagnose(b *evidence.Bundle) Report {
-	report := Report{Schema: ReportSchema, Findings: []Finding{}, Symptoms: []OpenSymptom{}, Skipped: append([]evidence.Skip{}, b.Skipped...)}
+	logs := read(b.Logs)
+	var claims []claim
+	ruledOut := map[Cause]bool{}
+	explained := map[SymptomID]bool{}
 	for _, d := range All() {
-		if d.Live == nil {
-			continue
+		var verdict Verdict
+		if d.Live != nil {
+			verdict = d.Live(b)
 		}
-		for _, f := range d.Live(b).Findings {
-			f.Cause, f.Explanation = d.Cause, d.Page.What
-			report.Findings = append(report.Findings, f)
+		ruledOut[d.Cause] = verdict.RuledOut
+		for _, c := range d.claims(verdict, logs.of(string(d.Cause)).firm()) {
+			claims = append(claims, c)
+			for _, id := range d.Explains {
+				explained[id] = true
+			}
 		}
 	}
+
+	report := Report{
+		Schema:   ReportSchema,
+		Findings: []Finding{},
+		Symptoms: openSymptoms(b, logs, explained, ruledOut),
+		Skipped:  orEmpty(b.Skipped),
+		Examined: examined(b),
+	}
+	for _, c := range claims {
+		if !slices.ContainsFunc(claims, c.hiddenBy) {
+			report.Findings = append(report.Findings, c.finding())
+		}
+	}
+	slices.SortStableFunc(report.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.Node, b.Node))
+	})
 	return report
 }
+
+// claim is a finding that may yet prove to be the consequence of another.
+type claim struct {
+	Finding
+	detector *Detector
+	live     bool
+}
+
+func (d *Detector) claims(verdict Verdict, seen reading) []claim {
+	var claims []claim
+	for _, f := range verdict.Findings {
+		own := seen.where(func(s *sighting) bool { return len(verdict.Findings) == 1 || agree(d.nodeOf(s), f.Node) })
+		f.Evidence = appendNew(slices.Clone(f.Evidence), own.quotes()...)
+		claims = append(claims, claim{f, d, true})
+	}
+	if len(claims) > 0 || verdict.RuledOut || len(seen) == 0 {
+		return claims
+	}
+
+	var nodes []string
+	for _, s := range seen {
+		if node := d.nodeOf(s); node != "" {
+			nodes = appendNew(nodes, node)
+		}
+	}
+	if nodes == nil {
+		nodes = []string{""}
+	}
+	for _, node := range nodes {
+		own := seen.where(func(s *sighting) bool { return agree(d.nodeOf(s), node) })
+		claims = append(claims, claim{d.findingFromLogs(node, own), d, false})
+	}
+	return claims
+}
+
+// nodeOf gives the machine where the fix for a sighting belongs, if that is known.
+func (d *Detector) nodeOf(s *sighting) string {
+	if d.Local {
+		return cmp.Or(s.Fields["node"], s.machine)
+	}
+	return s.Fields["node"]
+}
+
+func (d *Detector) findingFromLogs(node string, seen reading) Finding {
+	f := Finding{Node: node, Evidence: seen.quotes()}
+	for _, s := range seen {
+		s.facts["node"] = cmp.Or(node, s.machine)
+	}
+	f.Summary = cmp.Or(seen.summary(), d.Page.Title+".")
+
+	// A message's own fix is sharper than the detector's, which serves only when none has one.
+	specific := seen.where(func(s *sighting) bool { return s.message.Fix != nil })
+	for _, s := range specific[:min(len(specific), maxFixed)] {
+		f.Fix = appendNew(f.Fix, s.message.Fix(s.facts)...)
+	}
+	if len(specific) == 0 && d.Fix != nil {
+		f.Fix = d.Fix(seen[0].facts)
+	}
+	return f
+}
+
+// hiddenBy reports whether c is a consequence of other. Two measured faults on different nodes
+// are independent, while a log may show the consequence of a fault anywhere.
+func (c claim) hiddenBy(other claim) bool {
+	switch {
+	case !slices.Contains(other.detector.Hides, c.detector.Cause):
+		return false
+	case c.live:
+		return other.live && other.Node == c.Node
+	}
+	return other.live || agree(other.Node, c.Node)
+}
+
+func (c claim) finding() Finding {
+	f := c.Finding
+	f.Cause, f.Explanation = c.detector.Cause, cmp.Or(f.Explanation, c.detector.Page.What)
+	f.Evidence, f.Fix = orEmpty(f.Evidence), orEmpty(f.Fix)
+	return f
+}
+
+func examined(b *evidence.Bundle) Examined {
+	e := Examined{Logs: len(b.Logs)}
+	for _, log := range b.Logs {
+		e.Lines += log.Lines
+	}
+	for i := range b.Hosts {
+		e.Hosts = appendNew(e.Hosts, b.Hosts[i].Name)
+	}
+	for i := range b.Clouds {
+		e.Clouds = appendNew(e.Clouds, string(b.Clouds[i].Provider))
+	}
+	return e
+}
+
+// orEmpty copies a list, so that JSON shows [] and never null.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

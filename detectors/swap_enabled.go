@@ -1,0 +1,23 @@
+package detectors
+
+var _ = register(Detector{
+	Cause: SwapEnabled,
+	Page: Page{
+		Title:      "Swap is on, and the kubelet refuses to run with it",
+		What:       "By default the kubelet exits at start when the machine has any swap. systemd restarts it for ever, so no control plane starts and the node never joins.",
+		LookAlikes: "Newer kubeadm only warns about swap, and k3s, RKE2 and kind run with it: a warning settles nothing. The kubelet's own `running with swap on is not supported` does.",
+		Fix:        "Run `swapoff -a` and remove swap from `/etc/fstab`, or it returns at the next boot. To keep swap, set `failSwapOn: false` in the kubelet's configuration.",
+	},
+	Explains:  []SymptomID{KubeletUnhealthy, APIServerUnreachable, NodesMissing, NodeNotReady},
+	Check:     onNode(failingNode, Inspects, "Any line under the heading is active swap, which stops a default kubelet.", "cat /proc/swaps"),
+	Local:     true,
+	ClearedBy: nodeStarted,
+	Messages: []Message{
+		{Name: "kubelet", Phrases: []string{"running with swap on is not supported"}, Unless: `WARNING`,
+			Says: "Swap is on, and the kubelet does not run with it"},
+		{Name: "preflight", Phrases: []string{"[ERROR Swap]"}, Says: "Swap is on, and the kubelet does not run with it"},
+		{Name: "warning", Phrases: []string{"[WARNING Swap]"}, Hint: true},
+	},
+	Fix: steps(onNode(thisNode, Repairs, "Turn swap off, now and for later boots. The kubelet restarts by itself.",
+		`swapoff -a && sed -i.bak -E '/^[^#].*[[:space:]]swap[[:space:]]/s/^/#/' /etc/fstab`)),
+})

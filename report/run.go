@@ -8,8 +8,16 @@ const RunSchema = 1
 
 // Run is the outcome of `falter run`: one result for each repetition of each scenario.
 type Run struct {
-	Schema  int      `json:"schema"`
+	Schema int `json:"schema"`
+	// Shard is set when the run is one part of a suite (--shard).
+	Shard   Shard    `json:"shard,omitzero"`
 	Results []Result `json:"results"`
+}
+
+// Shard is part Index of Count, as in `--shard 1/4`. Index counts from 1.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
 }
 
 // Status is how a scenario ended.
@@ -66,6 +74,10 @@ const (
 	ByCommand FixedBy = "command" // the finding's own command ran
 	ByLifting FixedBy = "lifted"  // the fix is not a command that the lab can run
 )
+
+// DiagnoseStep is the name of the step in which the detectors run. A failed result that has
+// neither this step nor a finding is left out of the confusion table.
+const DiagnoseStep = "diagnose"
 
 // TimedStep is one step of a scenario's life.
 type TimedStep struct {

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/falterlab/falter/detectors"
 	"github.com/falterlab/falter/detectors/collect"
+	"github.com/falterlab/falter/report"
 )
 
 var _ = addCommand(func() *cobra.Command {
@@ -16,7 +16,7 @@ var _ = addCommand(func() *cobra.Command {
 		Short: "Name the cause from logs, machines or a cloud",
 	}
 	chosenSources := addSourceFlags(cmd)
-	cmd.Flags().StringP("output", "o", "text", "output format")
+	format := addOutputFlag(cmd, report.Formats()...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		sources, err := chosenSources(args)
 		if err != nil {
@@ -30,7 +30,7 @@ var _ = addCommand(func() *cobra.Command {
 			return err
 		}
 		answer := detectors.Diagnose(bundle)
-		if err := json.NewEncoder(cmd.OutOrStdout()).Encode(answer); err != nil {
+		if err := report.WriteDiagnosis(cmd.OutOrStdout(), *format, report.Diagnosis{Report: answer, Evidence: bundle}); err != nil {
 			return err
 		}
 		if !answer.Clean() {

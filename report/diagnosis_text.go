@@ -1,0 +1,83 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+)
+
+func (c *console) diagnosis(view diagnosisView) {
+	for _, p := range view.Problems {
+		c.problem(p)
+		c.blank()
+	}
+	if view.Caveat != "" {
+		c.prose(bold, "", view.Headline)
+		c.prose(plain, "", view.Caveat)
+		c.steps("Collect next", view.Collect)
+	}
+	if len(view.Skipped) > 0 {
+		if view.Caveat != "" {
+			c.blank()
+		}
+		c.verbatim(yellow, "", "Skipped, so not checked")
+		for _, skip := range view.Skipped {
+			c.prose(plain, "  - ", skip.Source+": "+skip.Reason)
+		}
+	}
+	if view.Caveat == "" {
+		if len(view.Skipped) > 0 {
+			c.blank()
+		}
+		c.prose(plain, "", view.Headline)
+		c.verbatim(faint, "", "More, and how to tell it from its look-alikes: falter explain "+view.Problems[0].ID)
+	}
+}
+
+func (c *console) problem(p problem) {
+	heading := yellow
+	if p.Settled {
+		heading = red
+	}
+	c.verbatim(heading, "", strings.ToUpper(p.Kind())+": "+p.Name())
+	c.prose(bold, "  ", p.Summary)
+	if p.Explanation != "" {
+		c.blank()
+		c.prose(plain, "  ", p.Explanation)
+	}
+	if len(p.Evidence) > 0 {
+		c.blank()
+		c.verbatim(bold, "  ", "Evidence")
+	}
+	for _, q := range p.Evidence {
+		c.verbatim(faint, "    ", q.Origin)
+		c.verbatim(plain, "    | ", q.Text)
+	}
+	c.steps(p.StepsHeading(), p.Steps)
+}
+
+func (c *console) steps(heading string, steps []step) {
+	for i, s := range steps {
+		c.blank()
+		if i == 0 {
+			c.prose(bold, "  ", heading)
+		}
+		const indent = "       "
+		prefix := fmt.Sprintf("%5d. ", i+1)
+		say := func(style style, text string) {
+			if text != "" {
+				c.prose(style, prefix, text)
+				prefix = indent
+			}
+		}
+		say(bold, strings.TrimSuffix(s.Candidate+": "+s.Title, ": "))
+		say(plain, s.Why)
+		say(red, s.Warning)
+		say(yellow, s.Note)
+		if s.Command == "" {
+			say(faint, s.Place)
+			continue
+		}
+		say(faint, s.Place+":")
+		c.command(indent+"  ", s.Command)
+	}
+}

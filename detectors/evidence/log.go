@@ -7,8 +7,9 @@ import "time"
 // It is matched against the clean text of one record.
 //
 // A record is one line as its program wrote it. Lines that a terminal, a mail program, Terraform
-// or YAML wrapped are joined again; other lines never are. An escaped line break (\n in JSON)
-// is a space, except in the output that Ansible quotes, whose lines are records of their own.
+// or YAML wrapped are joined again; other lines never are. An escaped line break (\n) is a
+// space inside a logger's record, which is one that starts with a time or is JSON with a "level".
+// Anywhere else, as in the output that Ansible quotes, it ends a record like a real one.
 //
 // The clean text keeps the record's prefix (time, host, unit, klog header), so do not anchor with ^.
 // Docker's and CRI's envelopes are dropped, and journald's JSON reads "host unit[pid]: message".
@@ -17,6 +18,7 @@ import "time"
 // and ** are gone, quotes are straight, and each run of white space is one space.
 //
 // Where a wrapped line may or may not have lost a space at the break, the reader tries both.
+// Of a huge record, Regexp and Unless see 8 KiB either side of the phrase.
 type Pattern struct {
 	ID string
 	// Phrases are literals, of which a record must hold one. Only their letters and digits are
@@ -47,15 +49,26 @@ type Sighting struct {
 	First   Line              `json:"first"`
 	Last    Line              `json:"last"`
 	Took    Durations         `json:"took,omitzero"`
+	// Mixed is set when there were too many different fields to keep apart. The sighting then
+	// sums up all the remaining records, and Fields are those of the last.
+	Mixed bool `json:"mixed,omitempty"`
 }
 
 // Line is one record of a log.
 type Line struct {
 	// Number counts from 1, and is where the record starts in the input as given.
-	Number int    `json:"number"`
-	Text   string `json:"text"`
+	Number int `json:"number"`
+	// Part orders the matching records that start in one line, as in Ansible's output.
+	Part int `json:"part,omitempty"`
+	// Text is the clean text. Of a long record it keeps the start and what surrounds the phrase.
+	Text string `json:"text"`
 	// Time is zero when the record has none, and in year 0 when its format gives no year.
 	Time time.Time `json:"time,omitzero"`
+}
+
+// Before reports whether l comes before another record of the same log.
+func (l Line) Before(other Line) bool {
+	return l.Number < other.Number || l.Number == other.Number && l.Part < other.Part
 }
 
 // Durations sums up the "took" values of a sighting.

@@ -143,7 +143,7 @@ func (s *sighting) clearedBy(success *sighting) bool {
 		if timed && gap.Abs() >= time.Second && sameClock(s.Last.Time, success.Last.Time) {
 			return gap > 0
 		}
-		return success.Last.Number > s.Last.Number
+		return s.Last.Before(success.Last)
 	}
 	gap, timed := between(s.Last.Time, success.Last.Time)
 	return timed && gap > 0 && (sameSubject || s.machine != "" && s.machine == success.machine)

@@ -12,7 +12,8 @@ import "time"
 // Anywhere else, as in the output that Ansible quotes, it ends a record like a real one.
 //
 // The clean text keeps the record's prefix (time, host, unit, klog header), so do not anchor with ^.
-// Docker's and CRI's envelopes are dropped, and journald's JSON reads "host unit[pid]: message".
+// Docker's and CRI's envelopes are dropped, and journald's JSON reads as journalctl prints it,
+// and each line that Ansible quotes starts with the task's "fatal: [host]: ".
 // Other JSON stays as it is written. Escapes of any depth are resolved and no backslash is left:
 // err="Get \"x\"" reads err="Get "x"". Colour codes, HTML entities, Markdown's quote marks, links
 // and ** are gone, quotes are straight, and each run of white space is one space.

@@ -114,7 +114,7 @@ func (s *scanner) match(c *chunk, record *records.Record, place line) error {
 	for _, raw := range record.OtherReadings() {
 		s.addReading(raw)
 	}
-	place.stamp = string(record.Stamp)
+	place.stamp = record.Stamp()
 	for _, p := range s.suspects {
 		m, err := p.compile()
 		if err != nil {

@@ -2,7 +2,9 @@ package records
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/buger/jsonparser"
 
@@ -20,12 +22,37 @@ type opener struct {
 	inCopy bool
 }
 
-// entry is what an envelope holds.
+// envelope is what was said about a record outside its text.
+type envelope struct {
+	stamp []byte
+	// speaker names the machine, in the way that journalctl or Ansible would start the line.
+	speaker []byte
+}
+
+func sameSpeaker(a, b *Record) bool {
+	if a.envelope == nil || b.envelope == nil {
+		return a.envelope == b.envelope
+	}
+	return sharedOpening(a.envelope.speaker, b.envelope.speaker) == max(len(a.envelope.speaker), len(b.envelope.speaker))
+}
+
+func (r *Record) putSpeakerFirst() {
+	if r.envelope == nil || len(r.envelope.speaker) == 0 {
+		return
+	}
+	speaker := r.envelope.speaker
+	for i := range r.seams {
+		r.seams[i].offset += len(speaker)
+	}
+	r.line, r.margin, r.header = slices.Concat(speaker, r.Text()), 0, noHeader
+}
+
+// entry is an envelope with what it holds.
 type entry struct {
-	// prefix goes before each line of text.
-	prefix, text, stamp []byte
-	number              int
-	stream              int
+	envelope
+	text   []byte
+	number int
+	stream int
 	// partial is set when the line goes on in the stream's next entry.
 	partial bool
 }
@@ -106,14 +133,12 @@ func (o *opener) flush(stream int) {
 
 // addLines makes a record of each line of an entry.
 func (o *opener) addLines(e entry, depth int) {
+	around := e.envelope
 	for text := e.text; len(text) > 0; {
 		var line []byte
 		line, text = cutLine(text)
-		if len(e.prefix) > 0 {
-			line = append(e.prefix[:len(e.prefix):len(e.prefix)], line...)
-		}
 		r := newRecord(line, e.number)
-		r.Stamp, r.sealed, r.afterGap = e.stamp, true, len(e.prefix) > 0
+		r.envelope = &around
 		if len(r.Text()) > 0 {
 			o.unquote(&r, depth)
 		}
@@ -126,7 +151,7 @@ func criEntry(line []byte) (entry, bool) {
 	if !ascii.HasPrefix(rest, "stdout F", "stderr F", "stdout P", "stderr P") || len(rest) > 8 && rest[8] != ' ' {
 		return entry{}, false
 	}
-	return entry{stamp: stamp, stream: streamNamed(rest[:6]), partial: rest[7] == 'P', text: rest[min(9, len(rest)):]}, true
+	return entry{envelope: envelope{stamp: stamp}, stream: streamNamed(rest[:6]), partial: rest[7] == 'P', text: rest[min(9, len(rest)):]}, true
 }
 
 // dockerEntry reads a line of Docker's json-file driver.
@@ -170,16 +195,19 @@ func journalEntry(line []byte) (e entry, ok bool) {
 	if identifier == nil {
 		identifier = command
 	}
-	e.prefix = make([]byte, 0, len(host)+len(identifier)+len(pid)+len(" []: "))
+	e.speaker = make([]byte, 0, len(time.Stamp)+len(host)+len(identifier)+len(pid)+len("  []: "))
+	if micros, err := jsonparser.ParseInt(e.stamp); err == nil {
+		e.speaker = append(time.UnixMicro(micros).UTC().AppendFormat(e.speaker, "Jan 02 15:04:05"), ' ')
+	}
 	if host != nil {
-		e.prefix = append(append(e.prefix, host...), ' ')
+		e.speaker = append(append(e.speaker, host...), ' ')
 	}
 	if identifier != nil {
-		e.prefix = append(e.prefix, identifier...)
+		e.speaker = append(e.speaker, identifier...)
 		if pid != nil {
-			e.prefix = append(append(append(e.prefix, '['), pid...), ']')
+			e.speaker = append(append(append(e.speaker, '['), pid...), ']')
 		}
-		e.prefix = append(e.prefix, ": "...)
+		e.speaker = append(e.speaker, ": "...)
 	}
 	return e, ok && err == nil
 }

@@ -11,16 +11,16 @@ import (
 type header uint8
 
 const (
-	noHeader header = iota
-	syslog          // Apr 23 07:09:12
-	klog            // E0423 07:09:12.731849
-	dated           // 2019-02-26 23:14:37 or 2019/02/26 23:14:37
-	preciseISO      // 2020-10-06T19:23:14.662251917Z
-	roundISO        // 2020-10-06T19:23:14Z, which is as common inside messages
-	logfmt          // time="… or level=…
-	levelled        // INFO[0011]
-	uptime          // [   18.740215]
-	object          // {"…
+	noHeader   header = iota
+	syslog            // Apr 23 07:09:12
+	klog              // E0423 07:09:12.731849
+	dated             // 2019-02-26 23:14:37 or 2019/02/26 23:14:37
+	preciseISO        // 2020-10-06T19:23:14.662251917Z
+	roundISO          // 2020-10-06T19:23:14Z, which is as common inside messages
+	logfmt            // time="… or level=…
+	levelled          // INFO[0011]
+	uptime            // [   18.740215]
+	object            // {"…
 )
 
 func headerOf(text []byte) header {
@@ -78,7 +78,7 @@ func follows(first, last, next *Record) bool {
 // sharedOpening returns how many bytes a and b start with alike, taking any digit for any other.
 func sharedOpening(a, b []byte) int {
 	n := 0
-	for n < len(a) && n < len(b) && n < 32 && (a[n] == b[n] || ascii.IsDigit(a[n]) && ascii.IsDigit(b[n])) {
+	for n < len(a) && n < len(b) && n < 256 && (a[n] == b[n] || ascii.IsDigit(a[n]) && ascii.IsDigit(b[n])) {
 		n++
 	}
 	return n

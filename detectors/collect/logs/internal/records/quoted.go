@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/falterlab/falter/detectors/collect/logs/internal/ascii"
 )
@@ -29,7 +30,33 @@ func (o *opener) unquote(r *Record, depth int) {
 
 // addPart adds text, which was part of r.
 func (o *opener) addPart(r *Record, text []byte, depth int) {
-	o.addLines(entry{text: text, stamp: r.Stamp, number: r.Number}, depth+1)
+	e := entry{text: text, number: r.Number}
+	if r.envelope != nil {
+		e.envelope = *r.envelope
+	}
+	o.addLines(e, depth+1)
+}
+
+// ansibleResults start the line in which Ansible reports on a host.
+var ansibleResults = []string{"fatal: [", "failed: [", "ok: [", "changed: ["}
+
+// resultReach is how many records before its output a task's result may start.
+const resultReach = 40
+
+// withHost returns r in an envelope that names the host of the task, as in "fatal: [cp1]: ".
+func (o *opener) withHost(r *Record) *Record {
+	text := r.Text()
+	for back := 1; !ascii.HasPrefix(text, ansibleResults...); back++ {
+		if back > min(len(o.out), resultReach) {
+			return r
+		}
+		earlier := &o.out[len(o.out)-back]
+		if text = earlier.Text(); earlier.envelope != nil && len(earlier.envelope.speaker) > 0 {
+			text = earlier.envelope.speaker
+		}
+	}
+	host, _, _ := bytes.Cut(text[:min(len(text), 256)], []byte("]"))
+	return &Record{Number: r.Number, envelope: &envelope{stamp: []byte(r.Stamp()), speaker: slices.Concat(host, []byte("]: "))}}
 }
 
 // outputKey returns the offset of the next `stdout": "` or `stdout_lines": [`, or the same for stderr, or -1.
@@ -53,6 +80,7 @@ func (o *opener) unquoteAnsible(r *Record, depth int) bool {
 	if outputKey(text) < 0 {
 		return false
 	}
+	output := o.withHost(r)
 	for at := outputKey(text); at >= 0; at = outputKey(text) {
 		stream, isList := streamNamed(text[at:at+6]), text[at+6] == '_'
 		value := at + bytes.IndexByte(text[at:], ':') + 1
@@ -62,7 +90,7 @@ func (o *opener) unquoteAnsible(r *Record, depth int) bool {
 		if !isList {
 			var inside []byte
 			inside, text = cutString(text)
-			o.addPart(r, unescape(inside), depth)
+			o.addPart(output, unescape(inside), depth)
 			o.quoted[stream] = len(inside) > 0 && text != nil
 			continue
 		}
@@ -71,7 +99,7 @@ func (o *opener) unquoteAnsible(r *Record, depth int) bool {
 		for text = bytes.TrimLeft(text[1:], ", "); ascii.At(text, 0) == '"'; text = bytes.TrimLeft(text, ", ") {
 			var inside []byte
 			if inside, text = cutString(text); !isCopy {
-				o.addPart(r, unescape(inside), depth)
+				o.addPart(output, unescape(inside), depth)
 			}
 		}
 		o.inCopy = isCopy && len(text) == 0

@@ -21,7 +21,7 @@ func (r *Record) AppendParts(parts []Record) []Record {
 		if length < 0 {
 			length = len(text) - start
 		}
-		part := Record{Number: number, Stamp: r.Stamp, line: text[start : start+length]}
+		part := Record{Number: number, envelope: r.envelope, line: text[start : start+length]}
 		for ; len(seams) > 0 && seams[0].offset <= start+length; seams = seams[1:] {
 			s := seams[0]
 			if s.offset -= start; s.offset < length {

@@ -14,10 +14,10 @@ import (
 type Record struct {
 	// Number is the line where the record starts, counted from 1.
 	Number int
-	// Stamp holds the time that an envelope gave, for Time.
-	Stamp []byte
 
 	line []byte
+	// envelope is set for a record that came in one, which also says where it ends.
+	envelope *envelope
 	// seams are where lines were joined.
 	seams []seam
 	// margin is the length of the indentation, quote marks and box that start the line.
@@ -25,8 +25,6 @@ type Record struct {
 	header header
 	// afterGap is set when a blank line came before.
 	afterGap bool
-	// sealed is set when an envelope says that the record ends here.
-	sealed bool
 }
 
 // seam is a place where two lines were joined.
@@ -39,6 +37,14 @@ type seam struct {
 
 // Text returns the record without its margin.
 func (r *Record) Text() []byte { return r.line[r.margin:] }
+
+// Stamp returns the time on the record's envelope, if it had one, for Time.
+func (r *Record) Stamp() string {
+	if r.envelope == nil {
+		return ""
+	}
+	return string(r.envelope.stamp)
+}
 
 func newRecord(line []byte, number int) Record {
 	r := Record{Number: number, line: line}
@@ -101,6 +107,11 @@ func (s *Splitter) Split(text []byte, number int) []Record {
 	if opened || len(joined) < len(s.lines) {
 		// What was inside an envelope, or wrapped again on its way, may itself be wrapped.
 		records = s.unwrapper.unwrap(records)
+	}
+	if opened {
+		for i := range records {
+			records[i].putSpeakerFirst()
+		}
 	}
 	return records
 }

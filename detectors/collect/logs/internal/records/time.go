@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/falterlab/falter/detectors/collect/logs/internal/ascii"
 )
 
 const (
@@ -29,6 +31,9 @@ var timePatterns = sync.OnceValue(func() []*regexp.Regexp {
 // Time returns the time in a record's Stamp or clean text: in UTC where it names no zone, in
 // year 0 where it names no year, and zero where there is none.
 func Time(text string) time.Time {
+	if result, output, _ := strings.Cut(text, "]: "); ascii.HasPrefix([]byte(result), ansibleResults...) {
+		text = output
+	}
 	for _, pattern := range timePatterns() {
 		for i, written := range pattern.FindStringSubmatch(text) {
 			if i > 0 && written != "" {

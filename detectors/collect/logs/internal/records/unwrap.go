@@ -89,7 +89,7 @@ func (u *unwrapper) gather(start int) int {
 
 // extend appends next to the record.
 func (r *Record) extend(next *Record, how joint) {
-	r.line = slices.Grow(r.line, 1)
+	r.line = slices.Grow(r.line, len(next.line)+1)
 	r.line = r.line[:int(r.margin)+len(trimBlanks(r.Text()))]
 	r.seams = append(r.seams, seam{offset: len(r.Text()), number: next.Number, joint: how})
 	if how.hasSpace() {
@@ -100,7 +100,7 @@ func (r *Record) extend(next *Record, how joint) {
 		s.offset += len(r.Text()) - len(next.Text())
 		r.seams = append(r.seams, s)
 	}
-	r.header, r.sealed = headerOf(r.Text()), next.sealed
+	r.header = headerOf(r.Text())
 }
 
 // continuation returns the text that next adds to the record. What looks like a margin is text
@@ -115,7 +115,7 @@ func (r *Record) continuation(next *Record) []byte {
 // jointAfter decides whether the line after line i continues the record, which ends with line i.
 func (u *unwrapper) jointAfter(record *Record, i int, inQuotes bool) joint {
 	line, next := &u.lines[i], &u.lines[i+1]
-	if next.afterGap || follows(record, line, next) {
+	if next.afterGap || follows(record, line, next) || !sameSpeaker(line, next) {
 		return apart
 	}
 	if how := folded(record, line, next, inQuotes); how != apart {
@@ -151,7 +151,7 @@ func (r *Record) indents(next *Record) bool {
 func (u *unwrapper) wraps(record *Record, i int, f fit, inQuotes bool) bool {
 	line, next, o := &u.lines[i], &u.lines[i+1], &u.outlines[i]
 	unfinished := inQuotes || dangles(line, next)
-	lone := f.unopposed() && !line.sealed
+	lone := f.unopposed() && line.envelope == nil
 	switch {
 	case f.cutAtWidth() && (f.exact > 1 || f.support > 0 && next.header == noHeader):
 		return true

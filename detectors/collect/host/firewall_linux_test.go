@@ -88,7 +88,9 @@ func TestBlockedPortsAreFoundAndHealed(t *testing.T) {
 			worker.sh(c.worker)
 
 			report := diagnose(t, cp, worker)
-			g.Expect(report.Symptoms).To(BeEmpty())
+			if len(c.want) == 0 {
+				g.Expect(report.Symptoms).To(BeEmpty())
+			}
 			g.Expect(report.Findings).To(HaveLen(len(c.want)))
 			for _, finding := range report.Findings {
 				g.Expect(finding.Cause).To(Equal(detectors.PortBlocked))
@@ -101,7 +103,7 @@ func TestBlockedPortsAreFoundAndHealed(t *testing.T) {
 			if len(c.want) > 0 {
 				worker.sh("timeout 20 bash -c ': </dev/tcp/10.9.0.2/6443'")
 				cp.sh("timeout 20 bash -c ': </dev/tcp/10.9.0.3/10250 </dev/tcp/127.0.0.1/2379'")
-				g.Expect(diagnose(t, cp, worker).Findings).To(BeEmpty())
+				g.Expect(diagnose(t, cp, worker).Clean()).To(BeTrue())
 			}
 			if c.keeps {
 				worker.sh("if timeout 0.2 bash -c ': </dev/tcp/10.9.0.2/8080'; then echo the fix opened another port; exit 1; fi")

@@ -25,6 +25,14 @@ func WriteDiagnosis(w io.Writer, format Format, d Diagnosis) error {
 		c := newConsole(w)
 		c.diagnosis(view)
 		return c.flush()
+	case Markdown:
+		var m markdown
+		m.diagnosis(view)
+		return m.flush(w)
+	case JUnit:
+		return diagnosisSuite(view).write(w)
+	case HTML:
+		return writeDiagnosisHTML(w, view, d.Evidence)
 	default:
 		return unknownFormat(format)
 	}

@@ -61,23 +61,20 @@ func (c *console) steps(heading string, steps []step) {
 		if i == 0 {
 			c.prose(bold, "  ", heading)
 		}
-		const indent = "       "
-		prefix := fmt.Sprintf("%5d. ", i+1)
-		say := func(style style, text string) {
-			if text != "" {
-				c.prose(style, prefix, text)
-				prefix = indent
-			}
-		}
-		say(bold, strings.TrimSuffix(s.Candidate+": "+s.Title, ": "))
-		say(plain, s.Why)
-		say(red, s.Warning)
-		say(yellow, s.Note)
-		if s.Command == "" {
-			say(faint, s.Place)
-			continue
-		}
-		say(faint, s.Place+":")
-		c.command(indent+"  ", s.Command)
+		c.step(fmt.Sprintf("%5d. ", i+1), s)
 	}
+}
+
+func (c *console) step(prefix string, s step) {
+	indent := strings.Repeat(" ", len(prefix))
+	for _, line := range []cell{
+		{strings.TrimSuffix(s.Candidate+": "+s.Title, ": "), bold},
+		{s.Why, plain}, {s.Warning, red}, {s.Note, yellow}, {s.Lead(), faint},
+	} {
+		if line.text != "" {
+			c.prose(line.style, prefix, line.text)
+			prefix = indent
+		}
+	}
+	c.command(indent+"  ", s.Command)
 }

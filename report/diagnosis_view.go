@@ -7,6 +7,7 @@ import (
 
 	"github.com/falterlab/falter/detectors"
 	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/internal/redact"
 )
 
 // diagnosisView is the wording of a diagnosis, shared by every format that people read.
@@ -70,6 +71,14 @@ type step struct {
 	Command       string
 }
 
+// Lead gives the place as the line above the command.
+func (s step) Lead() string {
+	if s.Command == "" {
+		return s.Place
+	}
+	return s.Place + ":"
+}
+
 func viewDiagnosis(r detectors.Report) diagnosisView {
 	view := diagnosisView{Headline: headline(r), Problems: viewProblems(r.Findings, r.Symptoms), Skipped: r.Skipped}
 	if r.Clean() {
@@ -130,9 +139,12 @@ func viewQuotes(from []detectors.Quote) []quote {
 
 func viewStep(s detectors.Step) step {
 	view := step{Place: place(s), Why: s.Why, Command: s.Command}
-	switch {
-	case s.Effect == detectors.Destroys:
+	if s.Effect == detectors.Destroys {
 		view.Warning = "DELETES DATA. Read it, and back up what you need, before you run it."
+	}
+	switch {
+	case strings.Contains(s.Command, redact.Mark):
+		view.Note = "A secret was taken out: put it back in place of " + redact.Mark + " before you run this."
 	case s.Effect == detectors.Manual && s.Command != "":
 		view.Note = "Adapt this before you run it."
 	}

@@ -21,7 +21,7 @@ const (
 )
 
 // Formats returns every format, the default first.
-func Formats() []Format { return []Format{Text, JSON} }
+func Formats() []Format { return []Format{Text, JSON, Markdown, JUnit, HTML} }
 
 func unknownFormat(format Format) error { return fmt.Errorf("unknown report format %q", format) }
 

@@ -12,6 +12,10 @@ type Run struct {
 	// Shard is set when the run is one part of a suite (--shard).
 	Shard   Shard    `json:"shard,omitzero"`
 	Results []Result `json:"results"`
+	// MissingShards names the parts that Merge did not get.
+	MissingShards []string `json:"missingShards,omitempty"`
+	// Baseline is set once the run has been compared with an earlier one.
+	Baseline *Comparison `json:"baseline,omitempty"`
 }
 
 // Shard is part Index of Count, as in `--shard 1/4`. Index counts from 1.

@@ -22,7 +22,7 @@ func (c *console) run(view runView) {
 	var rows [][]cell
 	for _, r := range view.Results {
 		rows = append(rows, []cell{
-			{text: r.Name}, {string(r.Status), r.Status.style()}, {text: fmt.Sprintf("%6s", seconds(r.Seconds))},
+			{text: r.Name}, {string(r.Status), r.Status.style()}, {text: fmt.Sprintf("%6s", r.Time())},
 			{text: r.Fidelity}, {text: cmp.Or(r.Fixed, "-")}, {text: cmp.Or(r.Found, "-")},
 		})
 	}
@@ -34,8 +34,10 @@ func (c *console) run(view runView) {
 	}
 	c.repeats(view.Repeats)
 	c.confusion(view.Confusion)
+	c.changes(view)
+	c.prose(red, "", view.Incomplete)
 	outcome := green
-	if view.Tally.Failed > 0 {
+	if view.Tally.Failed > 0 || view.Incomplete != "" {
 		outcome = red
 	}
 	c.verbatim(outcome, "", view.Tally.String())
@@ -53,12 +55,7 @@ func (c *console) section(title string, headings []string, rows [][]cell) {
 
 func (c *console) remarks(r resultView) {
 	c.verbatim(r.Status.style(), "", strings.ToUpper(string(r.Status))+": "+r.Name)
-	if r.Reason != "" {
-		c.verbatim(plain, "  ", r.Reason)
-	}
-	for _, d := range r.Details {
-		c.verbatim(plain, fmt.Sprintf("  %-11s", d.Label+":"), d.Value)
-	}
+	c.verbatim(plain, "  ", r.Remarks())
 	c.blank()
 }
 
@@ -72,6 +69,19 @@ func (c *console) repeats(repeats []repeat) {
 		rows = append(rows, []cell{{text: r.Name}, {text: fmt.Sprintf("%d of %d", r.Passed, r.Runs)}, verdict})
 	}
 	c.section("Repeated scenarios", []string{"scenario", "passed", "verdict"}, rows)
+}
+
+func (c *console) changes(view runView) {
+	var rows [][]cell
+	for _, change := range view.Changes {
+		kind := cell{text: string(change.Kind)}
+		if change.Kind == Regressed {
+			kind.style = red
+		}
+		rows = append(rows, []cell{kind, {text: change.Scenario}, {text: change.Backend}, {text: change.Before}, {text: change.After}})
+	}
+	c.prose(bold, "", view.Compared)
+	c.section("", []string{"change", "scenario", "backend", "before", "now"}, rows)
 }
 
 // confusion writes a row for each injected cause: a grid of all causes would not fit a terminal.

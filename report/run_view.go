@@ -14,6 +14,9 @@ type runView struct {
 	Repeats   []repeat
 	Confusion []confusionRow
 	Tally     Tally
+	// Incomplete says which shards are missing, and Compared how the run differs from its baseline.
+	Incomplete, Compared string
+	Changes              []Change
 }
 
 type resultView struct {
@@ -92,6 +95,12 @@ func bySubject(results []Result) ([]subject, map[subject][]Result) {
 
 func viewRun(run Run) runView {
 	view := runView{Confusion: confusion(run.Results), Tally: run.Tally()}
+	if len(run.MissingShards) > 0 {
+		view.Incomplete = "Incomplete: no results from shard " + joinAnd(run.MissingShards) + "."
+	}
+	if run.Baseline != nil {
+		view.Compared, view.Changes = run.Baseline.summary(), run.Baseline.Changes
+	}
 	severalBackends := slices.ContainsFunc(run.Results, func(r Result) bool { return r.Backend != run.Results[0].Backend })
 	order, groups := bySubject(run.Results)
 	for _, s := range order {
@@ -146,3 +155,18 @@ func viewResult(name string, r Result) resultView {
 
 // Remarkable reports whether there is more to say than the result's row.
 func (r resultView) Remarkable() bool { return r.Status != Passed || r.Lab != "" }
+
+// Remarks gives the reason and the details as plain lines.
+func (r resultView) Remarks() string {
+	text := r.Reason
+	for _, d := range r.Details {
+		text += fmt.Sprintf("\n%-11s%s", d.Label+":", d.Value)
+	}
+	return strings.TrimLeft(text, "\n")
+}
+
+// Time gives how long a scenario took.
+func (r resultView) Time() string { return seconds(r.Seconds) }
+
+// Broken reports whether the result counts as failed.
+func (r resultView) Broken() bool { return r.Status != Passed && r.Status != Skipped }

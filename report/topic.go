@@ -21,7 +21,11 @@ type Topic struct {
 func Topics() []Topic {
 	var topics []Topic
 	for _, d := range detectors.All() {
-		topics = append(topics, Topic{ID: string(d.Cause), Page: d.Page, Related: names(d.Explains), Check: d.Check})
+		check := d.Check
+		if check.Command != "" {
+			check = detectors.Facts{"node": "the failing node"}.Step(check)
+		}
+		topics = append(topics, Topic{ID: string(d.Cause), Page: d.Page, Related: names(d.Explains), Check: check})
 	}
 	for _, s := range detectors.Symptoms() {
 		topics = append(topics, Topic{ID: string(s.ID), Page: s.Page, IsSymptom: true, Related: names(s.Candidates)})

@@ -11,6 +11,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/falterlab/falter/internal/redact"
+	"github.com/falterlab/falter/report"
 )
 
 // exitStatus ends the program with a status of its own, once the command has said all it has to say.
@@ -53,7 +56,7 @@ func main() {
 	}
 	status := exitUnable
 	if !errors.As(err, &status) {
-		fmt.Fprintln(os.Stderr, "falter:", err)
+		fmt.Fprintln(os.Stderr, "falter:", report.Visible(redact.All(err.Error())))
 	}
 	os.Exit(int(status))
 }

@@ -14,6 +14,6 @@ var _ = addSource(func(cmd *cobra.Command) func([]string) (collect.Source, error
 		if len(paths) == 0 {
 			return nil, nil
 		}
-		return logs.Source(detectors.Patterns(), paths, cmd.InOrStdin()), nil
+		return logs.Source(append(detectors.Patterns(), wrappedBundle), paths, cmd.InOrStdin()), nil
 	}
 })

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/internal/redact"
 )
 
 // Source gathers one kind of evidence. What it cannot reach goes into the bundle's Skipped;
@@ -21,6 +22,7 @@ type Source func(context.Context) (*evidence.Bundle, error)
 var ErrNoEvidence = errors.New("no evidence could be collected")
 
 // Gather runs the sources in parallel and joins their evidence in the order given.
+// Secrets are taken out here, so that no detector, report or bundle file ever holds one.
 func Gather(ctx context.Context, sources ...Source) (*evidence.Bundle, error) {
 	parts := make([]*evidence.Bundle, len(sources))
 	group, ctx := errgroup.WithContext(ctx)
@@ -37,6 +39,7 @@ func Gather(ctx context.Context, sources ...Source) (*evidence.Bundle, error) {
 	for _, part := range parts {
 		bundle.Add(part)
 	}
+	bundle = redact.All(bundle)
 	if bundle.Empty() {
 		var reasons strings.Builder
 		for _, skip := range bundle.Skipped {

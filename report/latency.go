@@ -1,0 +1,54 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/falterlab/falter/detectors/evidence"
+)
+
+// slowRequest is the time past which etcd warns that a request took too long.
+const slowRequest = 100 * time.Millisecond
+
+// latencyCharts draws what the evidence holds on etcd's speed.
+func latencyCharts(b *evidence.Bundle) []chart {
+	var charts []chart
+	for _, log := range b.Logs {
+		charts = append(charts, loggedLatency(log)...)
+	}
+	return charts
+}
+
+// loggedLatency draws the durations that etcd logged. Evidence keeps a summary of each
+// kind of message and not every line, so each kind is a band from its first line to its last.
+func loggedLatency(log evidence.Log) []chart {
+	seen := slices.DeleteFunc(slices.Clone(log.Sightings), func(s evidence.Sighting) bool {
+		return !strings.HasPrefix(s.Pattern, "etcd-") || s.Count == 0 || s.Took.Max == 0 || s.First.Time.IsZero() || s.Last.Time.Before(s.First.Time)
+	})
+	if len(seen) == 0 {
+		return nil
+	}
+	fastest, slowest, start, end := seen[0].Took.Min, seen[0].Took.Max, seen[0].First.Time, seen[0].Last.Time
+	for _, s := range seen {
+		fastest, slowest = min(fastest, s.Took.Min), max(slowest, s.Took.Max)
+		start = slices.MinFunc([]time.Time{start, s.First.Time}, time.Time.Compare)
+		end = slices.MaxFunc([]time.Time{end, s.Last.Time}, time.Time.Compare)
+	}
+	c := newChart(fastest, slowest, slowRequest)
+	c.Title, c.Start, c.End = "Delays that etcd logged in "+log.Source, start.Format(time.Stamp), end.Format(time.Stamp)
+	c.Caption = fmt.Sprintf("From %s to %s. A box spans one kind of warning, first to last and fastest to slowest; "+
+		"its line is the mean. etcd does not log fast requests.", brief(fastest), brief(slowest))
+	const thinnest = 3
+	for _, s := range seen {
+		left, right := plotX(s.First.Time.Sub(start), end.Sub(start)), plotX(s.Last.Time.Sub(start), end.Sub(start))
+		mean := s.Took.Total / time.Duration(s.Count)
+		c.Bands = append(c.Bands, band{
+			X: left, Width: tenths(max(right-left, thinnest)),
+			Y: c.y(s.Took.Max), Height: tenths(max(c.y(s.Took.Min)-c.y(s.Took.Max), thinnest)), MeanY: c.y(mean),
+			Label: fmt.Sprintf("%s: %s, %s to %s, mean %s", s.Pattern, count(s.Count, "line"), brief(s.Took.Min), brief(s.Took.Max), brief(mean)),
+		})
+	}
+	return []chart{c}
+}

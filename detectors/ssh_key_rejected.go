@@ -1,0 +1,46 @@
+package detectors
+
+var keyAccepted = signal(Message{Name: "key-accepted", Phrases: []string{"Accepted publickey for"}})
+
+var _ = register(Detector{
+	Cause: SSHKeyRejected,
+	Page: Page{
+		Title:      "SSH answers, and refuses the user or key",
+		What:       "The network and the SSH server work, but the provisioner's key is not authorised for the user that it tries. Retrying does not help.",
+		LookAlikes: "For some seconds of a first boot, sshd runs before cloud-init has installed the key: a refusal that later passes is nothing. If the user or key was never installed at all, see `cloud-init-not-run`.",
+		Fix:        "Use the image's own user (`ubuntu`, `ec2-user`, `core`) and the matching private key. Check `authorized_keys` and its modes. OpenSSH 8.8 and later refuse RSA signatures made with SHA-1, which older tools send: use an Ed25519 key.",
+	},
+	Explains:  []SymptomID{SSHUnavailable, NodesMissing},
+	Hides:     []Cause{RolesMissing},
+	Check:     atDesk(Inspects, "`Permission denied` means that the server runs and refuses this user or key.", `ssh -v -o BatchMode=yes -o IdentitiesOnly=yes -i KEY USER@HOST true`),
+	ClearedBy: append([]Ref{sshSession}, sshWorked...),
+	Messages: []Message{
+		{Name: "wrong-user", Phrases: []string{"Please login as the user"}, Regexp: `as the user "(?P<user>[\w-]+)" rather than`, Unless: `command=|disable_root_opts`,
+			Says: "The image admits only the user {user}"},
+		{Name: "go", Phrases: []string{"ssh: unable to authenticate", "no supported methods remain"}, Regexp: mayHold(`(?:for host|with address) \[(?P<node>[\w.-]+)`, `SSH authentication failed \((?P<user>[\w.-]+)@(?P<node>[\w.-]+)`),
+			Unless: codeHost, Says: "The SSH server on {node|the machine} answers, and accepts none of the keys offered"},
+		{Name: "openssh", Phrases: []string{"Permission denied (publickey", "Permission denied (gssapi", "Permission denied (password", "Permission denied (keyboard"},
+			Regexp: mayHold(`(?:fatal: \[(?P<node>[\w.-]+)\]|(?P<user>[\w.-]+)@(?P<node>[\w.-]+): Permission)`), Unless: codeHost,
+			Says: "The SSH server on {node|the machine} answers, and refuses {user|the user} with that key"},
+		{Name: "other-clients", Phrases: []string{
+			"Net::SSH::AuthenticationFailed", "SSH authentication failed", "Server refused our key", "No supported authentication methods available",
+			"paramiko.ssh_exception.AuthenticationException", "Invalid/incorrect password: Permission denied", "JSchException: Auth fail", "All configured authentication methods failed",
+		}, Unless: codeHost},
+		{Name: "too-many-keys", Phrases: []string{"Too many authentication failures"}, Regexp: `Received disconnect|ssh: disconnect`, Unless: `\[preauth\]`,
+			Says: "The server hung up after too many wrong keys; an agent may be offering others before the right one"},
+		{Name: "modes", Phrases: []string{"Authentication refused: bad ownership or modes"}, Regexp: mayHold(`for (?:directory|file) (?P<path>/\S*)`), ClearedBy: []Ref{keyAccepted},
+			Says: "sshd ignores the authorised keys, because others may write {path|their folder}",
+			Fix:  steps(atConsole(thisNode, Manual, "It must belong to the user, and be writable by no one else.", `chmod go-w {path|PATH}`))},
+		// Any scanner on the internet provokes these, so they count only where no key gets in.
+		{Name: "sha1", Phrases: []string{"not in PubkeyAcceptedAlgorithms", "not in PubkeyAcceptedKeyTypes"}, Without: append([]Ref{keyAccepted}, nodeStarted...),
+			Says: "sshd does not accept the kind of signature that the client makes",
+			Fix:  steps(atDesk(Manual, "Give the provisioner a key of a current kind, or upgrade it.", `ssh-keygen -t ed25519 -f NEW_KEY`))},
+		{Name: "locked", Phrases: []string{"not allowed because account is locked", "not allowed because not listed in AllowUsers"}, Hint: true},
+		{Name: "vagrant", Phrases: []string{"Authentication failure. Retrying"}, Min: 5, Says: "The SSH server refused Vagrant's key {times}"},
+	},
+	Fix: steps(
+		atDesk(Inspects, "Try the provisioner's own user and key. Cloud images admit only their own user, such as ubuntu or ec2-user.",
+			`ssh -v -o BatchMode=yes -o IdentitiesOnly=yes -i KEY -l {user|USER} -- {node|HOST} true`),
+		atConsole("{node|"+newMachine+"}", Manual, "The server's log says why. Put the public key in that user's ~/.ssh/authorized_keys; if the user is missing, cloud-init did not run.",
+			`journalctl --no-pager -n 30 -u ssh -u sshd; cloud-init status --long`)),
+})

@@ -1,0 +1,28 @@
+package detectors
+
+import (
+	"fmt"
+
+	"github.com/falterlab/falter/detectors/evidence"
+)
+
+// portBlockedCloud finds the rules of a cloud's firewall that keep machines from registering.
+func portBlockedCloud(b *evidence.Bundle) Verdict {
+	return Verdict{Findings: pathFindings(b, func(p cloudPath) (string, Finding) {
+		rule, denied := p.denial()
+		if !denied {
+			return "", Finding{}
+		}
+		name := "rule " + rule.Name
+		if rule.Policy != "" {
+			name += " of policy " + rule.Policy
+		}
+		return p.network() + name + p.flow.To, Finding{
+			Summary: fmt.Sprintf("Firewall %s (priority %d) in %s stops node group %s from reaching %s on %s port %d.",
+				name, rule.Priority, p.network(), p.group.Name, p.destination(), p.flow.Protocol, p.flow.Port),
+			Evidence: []Quote{cloudQuote(p.group.cloud, p.network(), "the first rule to match %s (%s) to %s:%d is %s, priority %d: deny",
+				p.machine.Name, p.machine.Address, p.flow.Addresses[0], p.flow.Port, name, rule.Priority)},
+			Fix: cloudFix(p.group.cloud, func(r cloudRemedies) []Step { return r.allowFlow(p, rule) }),
+		}
+	})}
+}

@@ -21,7 +21,7 @@ type cloudPath struct {
 // obstacle that judge names. A presumed address counts only where nodes have failed to register.
 func pathFindings(b *evidence.Bundle, judge func(cloudPath) (obstacle string, f Finding)) []Finding {
 	var findings []Finding
-	seen := map[string]bool{}
+	index := map[string]int{}
 	for g := range cloudGroups(b) {
 		for _, flow := range g.Needs {
 			if len(flow.Addresses) == 0 || flow.Presumed && g.JoinFailure == "" {
@@ -33,8 +33,11 @@ func pathFindings(b *evidence.Bundle, judge func(cloudPath) (obstacle string, f 
 					continue
 				}
 				obstacle, f := judge(cloudPath{g, machine, &g.cloud.Subnets[i], flow})
-				if key := g.cloud.Name() + " " + obstacle; obstacle != "" && !seen[key] {
-					seen[key], f.Evidence = true, append(f.Evidence, g.trouble()...)
+				key := g.cloud.Name() + " " + obstacle
+				if earlier, seen := index[key]; seen {
+					findings[earlier].Fix = appendNew(findings[earlier].Fix, f.Fix...)
+				} else if obstacle != "" {
+					index[key], f.Evidence = len(findings), append(f.Evidence, g.trouble()...)
 					findings = append(findings, f)
 				}
 			}

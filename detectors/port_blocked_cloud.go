@@ -17,7 +17,7 @@ func portBlockedCloud(b *evidence.Bundle) Verdict {
 		if rule.Policy != "" {
 			name += " of policy " + rule.Policy
 		}
-		return p.network() + name + p.flow.To, Finding{
+		return p.network() + name, Finding{
 			Summary: fmt.Sprintf("Firewall %s (priority %d) in %s stops node group %s from reaching %s on %s port %d.",
 				name, rule.Priority, p.network(), p.group.Name, p.destination(), p.flow.Protocol, p.flow.Port),
 			Evidence: []Quote{cloudQuote(p.group.cloud, p.network(), "the first rule to match %s (%s) to %s:%d is %s, priority %d: deny",

@@ -29,8 +29,8 @@ const (
 	nodeTag        = "gke-" + Cluster + "-5e1f0c3a-node"
 )
 
-// MachineName names a machine as GKE does.
-func MachineName(pool, suffix string) string { return baseName(pool) + "-" + suffix }
+// machineName names a machine as GKE does.
+func machineName(pool, suffix string) string { return baseName(pool) + "-" + suffix }
 
 func baseName(pool string) string { return "gke-" + Cluster + "-" + pool + "-7d2b" }
 

@@ -44,8 +44,7 @@ func etcdSlowDiskLive(b *evidence.Bundle) Verdict {
 		case paceSlow:
 			findings = append(findings, slowDiskFinding(h, probe))
 		case paceFast:
-			// A limit on etcd's cgroup does not slow the probe down.
-			if !slices.ContainsFunc(evidence.HostEtcdLoad.Get(h).Cgroups, func(c evidence.CgroupLimit) bool { return c.IO != nil }) {
+			if !etcdIOLimited(h) {
 				fast++
 			}
 		case paceUnknown:
@@ -54,21 +53,18 @@ func etcdSlowDiskLive(b *evidence.Bundle) Verdict {
 	return Verdict{Findings: findings, RuledOut: members > 0 && fast == members}
 }
 
+// etcdIOLimited reports whether etcd's cgroup has an I/O limit, which the sync probe does not feel.
+func etcdIOLimited(h evidence.Host) bool {
+	return slices.ContainsFunc(evidence.HostEtcdLoad.Get(h).Cgroups, func(c evidence.CgroupLimit) bool { return c.IO != nil })
+}
+
 // paceOf judges by the faster syncs, since a busy machine or a passing stall only ever adds time.
 // The writes that were not synced show how much it adds.
 func paceOf(probe evidence.SyncProbe) diskPace {
 	synced := slices.Sorted(slices.Values(probe.Synced))
 	limit := etcdSyncLimit + min(3*medianOf(probe.Unsynced), maxSyncAllowance)
 	if len(synced) < minSyncs {
-		// The probe ran out of time: on the disk, or for want of CPU.
-		waited := probe.Pending
-		for _, took := range synced {
-			waited += took
-		}
-		if waited >= hungSync && (len(synced) == 0 || synced[0] >= stalledSync && (len(synced) > 1 || probe.Pending >= stalledSync || synced[0] >= hungSync)) {
-			return paceSlow
-		}
-		return paceUnknown
+		return paceOfFew(synced, probe.Pending)
 	}
 	firstStall, _ := slices.BinarySearch(synced, stalledSync)
 	stallsOften := len(synced)-firstStall >= minSyncs && slices.Max(append([]time.Duration{0}, probe.Unsynced...)) < stalledSync/2
@@ -79,6 +75,20 @@ func paceOf(probe evidence.SyncProbe) diskPace {
 		return paceFast
 	}
 	return paceUnknown
+}
+
+// paceOfFew judges a probe that ran out of time. The disk is to blame if it held up every write, for seconds in all.
+func paceOfFew(synced []time.Duration, pending time.Duration) diskPace {
+	waited := pending
+	for _, took := range synced {
+		if waited += took; took < stalledSync {
+			return paceUnknown
+		}
+	}
+	if waited < hungSync {
+		return paceUnknown
+	}
+	return paceSlow
 }
 
 func medianOf(durations []time.Duration) time.Duration {

@@ -14,17 +14,21 @@ import (
 // openPortSteps mends the node's live rules, and says how to make that last.
 func openPortSteps(node *cluster.Node, flows []cluster.Flow) []Step {
 	var packets []firewall.Packet
-	for _, flow := range slices.Concat(flows, operatorAPIFlows(node, flows)) {
+	operator := operatorAPIFlows(node, flows)
+	for _, flow := range slices.Concat(flows, operator) {
 		for _, stop := range flow.Stops {
 			packets = append(packets, stop.Packet)
 		}
 	}
 	repair := node.Rules().Repair(packets)
-	why := "Accept just these ports from just these machines, ahead of what blocks them. Everything else stays closed."
+	why := "Accept just these connections, ahead of what blocks them. Everything else stays closed."
 	if repair.Adds == 0 {
 		why = "Delete what blocks the port. It blocks nothing else."
 	} else if repair.Removes > 0 {
 		why = "Delete the rules that block only these ports, and accept just these connections ahead of the rest."
+	}
+	if operator != nil && repair.Adds > 0 {
+		why += fmt.Sprintf(" Your own machine (%s) gets to the API server too.", operator[0].From)
 	}
 	via := viaOf(node.Host)
 	lasting := lastingFirewallStep(flows[0].Stops[0].Manager(), packets)

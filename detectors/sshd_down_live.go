@@ -60,8 +60,8 @@ func sshdDownFinding(node *cluster.Node, summary string, quotes []Quote) Finding
 		Command: startSSHDCommand,
 	}, {
 		Where: node.Name, Via: ViaConsole, Effect: Inspects,
-		Why:     "If the port stays closed: is the server installed, is its configuration valid, and where does it listen?",
-		Command: "sshd -T | grep -iE '^(port|listenaddress) '; journalctl -u ssh -u sshd -n 20 --no-pager",
+		Why:     "If the port stays closed: is the server installed, is its configuration valid, where does it listen, and does a firewall rule send the reset?",
+		Command: "sshd -T | grep -iE '^(port|listenaddress) '; journalctl -u ssh -u sshd -n 20 --no-pager; { iptables-save; nft list ruleset; } | grep reset",
 	}}}
 }
 

@@ -17,7 +17,8 @@ var _ = register(probe{
 	needsRoot: true,
 	script: `
 pid='' root=''
-for candidate in $(pids etcd); do
+for candidate in $(pids 'etcd(-v?[0-9.]+)?'); do
+	[ -e "/proc/$candidate/exe" ] || continue # it has just ended
 	isolated "$candidate" || { pid=$candidate; break; }
 	grep -q kubepods "/proc/$candidate/cgroup" || pid=$candidate # a pod with its own network is an application's
 done
@@ -28,8 +29,10 @@ if [ -n "$pid" ]; then
 else
 	set -- /etc/kubernetes/manifests/etcd.yaml /var/lib/rancher/*/server/db/etcd/config
 	for file; do [ -f "$file" ] && member=yes; done
-	text=$(cat /usr/lib/systemd/system/etcd*.service /lib/systemd/system/etcd*.service /etc/systemd/system/etcd*.service \
-		/etc/systemd/system/etcd*.service.d/*.conf /etc/default/etcd /etc/etcd/etcd.conf /etc/etcd/etcd.env /etc/etcd.env "$@" | grep -v '^ *#')
+	text=$(grep -hv '^ *#' /lib/systemd/system/etcd*.service /etc/systemd/system/etcd*.service /run/systemd/system/etcd*.service \
+		/etc/systemd/system/etcd*.service.d/*.conf /run/systemd/system/etcd*.service.d/*.conf "$@")
+	case $text in *EnvironmentFile=*) text="$text
+$(printf '%s\n' "$text" | sed -n 's/^EnvironmentFile=-*//p' | sed 's/%[pN]/etcd/' | xargs grep -hv '^ *#' /dev/null)" ;; esac
 	[ -n "$text" ] || { [ -d /var/lib/etcd/member ] && have docker && text=$(within 2 docker inspect -f '{{join .Args " "}}' etcd) && member=yes; } || exit
 	[ -f /var/lib/rancher/k3s/server/db/etcd/config ] && pid=$(pids k3s-server | head -n 1)
 fi

@@ -37,7 +37,7 @@ sleep 3 >/dev/null & watchdog=$!
 	for count in 1 2 3 4 5 6 7 8; do
 		tick; say "begin $now"; write synced $sync
 		tick; say "begin $now"; write unsynced
-		tick; [ $((now - first)) -ge $((count < 4 ? 250 : 50)) ] && break
+		tick; [ $((now - first)) -ge $((count < 4 ? 300 : 50)) ] && break
 	done
 ) >/dev/null &
 wait $watchdog && tick && say "overdue $now"`

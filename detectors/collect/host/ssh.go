@@ -125,7 +125,7 @@ func sshFailure(failure error, access evidence.Access) evidence.AccessFailure {
 		return evidence.AccessNotTried
 	case says("connect to host " + access.HostName + " port " + strconv.Itoa(int(access.Port))), says("open failed: connect failed"):
 		return evidence.AccessNoConnection
-	case says("@" + access.HostName + ": Permission denied"), !access.Proxied && says("Too many authentication failures"):
+	case says("@" + access.HostName + ": Permission denied"), !access.Proxied && (says("Permission denied (") || says("Too many authentication failures")):
 		return evidence.AccessDenied
 	case access.Proxied: // the jump host may be what failed
 		return evidence.AccessNotTried

@@ -29,7 +29,7 @@ const hostile = "\x1b[2J\x1b]0;title\a" + actedOn + "\nCAUSE: forged\n# heading\
 // poisoned adds hostile text to every string but those that choose a wording.
 func poisoned[T any](value T) T {
 	return rewrite.Strings(value, func(field, text string) string {
-		if slices.Contains([]string{"Via", "Effect", "Status", "Pattern", "Result", ""}, field) || text == "" {
+		if slices.Contains([]string{"Via", "Effect", "Status", "Pattern", "Result", "Protocol", ""}, field) || text == "" {
 			return text
 		}
 		return text + " " + hostile

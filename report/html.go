@@ -55,10 +55,11 @@ func writeDiagnosisHTML(w io.Writer, view diagnosisView, b *evidence.Bundle) err
 		diagnosisView
 		Collected string
 		Charts    []chart
+		Grid      portGrid
 	}{diagnosisView: view}
 	if b != nil {
 		page.Collected = b.CollectedAt.UTC().Format(time.DateTime + " MST")
-		page.Charts = displayable(latencyCharts(b))
+		page.Charts, page.Grid = displayable(latencyCharts(b)), displayable(newPortGrid(b.Hosts))
 	}
 	return writePage(w, "diagnosis", page)
 }

@@ -9,16 +9,54 @@ import (
 	"github.com/falterlab/falter/detectors/evidence"
 )
 
-// slowRequest is the time past which etcd warns that a request took too long.
-const slowRequest = 100 * time.Millisecond
+const (
+	// slowRequest is the time past which etcd warns that a request took too long.
+	slowRequest = 100 * time.Millisecond
+	// slowSync is what etcd's documentation allows the 99th percentile of its log's syncs.
+	slowSync = 10 * time.Millisecond
+)
 
 // latencyCharts draws what the evidence holds on etcd's speed.
 func latencyCharts(b *evidence.Bundle) []chart {
 	var charts []chart
+	for _, h := range b.Hosts {
+		probe := evidence.HostEtcdSync.Get(h)
+		charts = append(charts, measuredLatency("Synced writes to "+probe.Folder+" on "+h.Name, probe.Synced, probe.Pending, slowSync)...)
+		charts = append(charts, measuredLatency("Reads from etcd on "+h.Name, evidence.HostEtcdLoad.Get(h).Reads, 0, slowRequest)...)
+	}
 	for _, log := range b.Logs {
 		charts = append(charts, loggedLatency(log)...)
 	}
 	return charts
+}
+
+// measuredLatency draws operations that falter made one after another. Pending is how long
+// a further one had waited when time ran out.
+func measuredLatency(title string, finished []time.Duration, pending, limit time.Duration) []chart {
+	samples := slices.Clone(finished)
+	if pending > 0 {
+		samples = append(samples, pending)
+	}
+	if len(samples) == 0 {
+		return nil
+	}
+	sorted := slices.Sorted(slices.Values(samples))
+	c := newChart(sorted[0], sorted[len(sorted)-1], limit)
+	var length, elapsed time.Duration
+	for _, d := range samples {
+		length += d
+	}
+	for _, d := range samples {
+		elapsed += d
+		c.Dots = append(c.Dots, dot{plotX(elapsed, length), c.y(d), d > limit, brief(d)})
+	}
+	c.Title, c.Start, c.End = title, "0s", brief(length)
+	c.Caption = fmt.Sprintf("%s by falter, one after another: median %s, slowest %s.",
+		count(len(samples), "measurement"), brief(sorted[len(sorted)/2]), brief(sorted[len(sorted)-1]))
+	if pending > 0 {
+		c.Caption += " The last had not finished when time ran out."
+	}
+	return []chart{c}
 }
 
 // loggedLatency draws the durations that etcd logged. Evidence keeps a summary of each

@@ -2,9 +2,11 @@ package report
 
 import (
 	"bytes"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -43,7 +45,24 @@ func sampleDiagnosis() Diagnosis {
 		}},
 		Skipped:  []evidence.Skip{{Source: "worker1", Reason: "the host key is not known"}},
 		Examined: detectors.Examined{Logs: 2, Lines: 12345, Hosts: []string{"cp1"}},
-	}}
+	}, Evidence: sampleEvidence()}
+}
+
+func sampleEvidence() *evidence.Bundle {
+	const ms = time.Millisecond
+	at := netip.MustParseAddrPort
+	cp := evidence.Host{Name: "cp1", Access: evidence.Access{Address: netip.MustParseAddr("10.0.0.2")}}
+	evidence.HostListeners.Set(&cp, evidence.Listeners{{Protocol: "tcp", Address: at("0.0.0.0:6443"), Process: "kube-apiserver"}})
+	evidence.HostDials.Set(&cp, evidence.Dials{{To: at("10.0.0.2:6443"), Result: evidence.DialOpen}, {To: at("10.0.0.3:10250"), Result: evidence.DialReset}})
+	evidence.HostEtcdSync.Set(&cp, evidence.SyncProbe{Folder: "/var/lib/etcd", Synced: []time.Duration{4 * ms, 90 * ms, 130 * ms, 7 * ms, 110 * ms}, Pending: 400 * ms})
+	worker := evidence.Host{Name: "worker1"}
+	evidence.HostDials.Set(&worker, evidence.Dials{{To: at("10.0.0.2:6443"), Result: evidence.DialSilent}, {To: at("10.0.0.2:22"), Result: evidence.DialOpen}})
+	start := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+	slow := evidence.Sighting{
+		Pattern: "etcd-slow/request", Count: 4, First: evidence.Line{Time: start}, Last: evidence.Line{Time: start.Add(time.Minute)},
+		Took: evidence.Durations{Min: 120 * ms, Max: 480 * ms, Total: time.Second},
+	}
+	return &evidence.Bundle{CollectedAt: start, Hosts: []evidence.Host{cp, worker}, Logs: []evidence.Log{{Source: "etcd.log", Sightings: []evidence.Sighting{slow}}}}
 }
 
 // storedRun is a run as release 1 wrote it. The file must never change: later releases promise to read it.

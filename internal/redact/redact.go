@@ -4,6 +4,7 @@ package redact
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -58,9 +59,9 @@ func (r *redactor) field(name, text string) string {
 		return r.hide(text)
 	}
 	r.inPrivateKey = strings.Contains(text, "PRIVATE KEY") && openKey().MatchString(text)
-	r.inRancherCLI = r.inRancherCLI && sameList || rancherCLI().MatchString(text)
+	r.inRancherCLI = r.inRancherCLI && sameList || containsAny(text, []string{"k3s", "rke2"}) && rancherCLI().MatchString(text)
 
-	text = r.settings(r.shapes(text))
+	text = r.settings(r.bareTokens(r.shapes(text)))
 	switch {
 	case sameList && r.inRancherCLI && last == "-t":
 		name = "--token"
@@ -91,6 +92,21 @@ func random(text string) bool {
 
 func lazy(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+// runs yields the start and end of each longest stretch of bytes that belong.
+func runs(text string, belongs func(byte) bool) iter.Seq2[int, int] {
+	return func(yield func(from, to int) bool) {
+		for to := 0; to < len(text); to++ {
+			from := to
+			for to < len(text) && belongs(text[to]) {
+				to++
+			}
+			if to > from && !yield(from, to) {
+				return
+			}
+		}
+	}
 }
 
 func containsAny(text string, hints []string) bool {

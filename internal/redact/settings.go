@@ -25,13 +25,13 @@ var (
 	ambiguousName = lazy(`(?i)^(?:token|secret|credentials?|auth|pass|sig|signature)$`)
 	publicName    = lazy(`(?i)(?:initial.cluster.token|public.?key|(?:has|no|use)[_-]?(?:token|password)|_(?:file|path|ttl|name|url))$`)
 	// harmlessValue matches a switch, a variable, a file, or what is already redacted.
-	harmlessValue = lazy(`^(?:|(?i:true|false|yes|no|none|null|nil)[,;}\])]*|[|>][+-]?|[{\[]|\$\{?[A-Z_]+\}?|<[\w -]+>|\*+|` +
+	harmlessValue = lazy(`^(?:|(?i:true|false|yes|no|none|null|nil)[,;}\])]*|[|>][+-]?|[{\[]|\{\\*".*|\$\{?[A-Z_]+\}?|<[\w -]+>|\*+|` +
 		`~?/(?:etc|var|run|home|root|opt|usr|tmp|mnt|srv|Users|\.\w+)/\S*|(?:[a-z0-9]{6}\.|K10[0-9a-f]+::)?` + Mark + `)$`)
 )
 
 func secrecyOf(name string) secrecy {
 	switch {
-	case len(name) > 100 || !containsAny(strings.ToLower(name), nameHints) || publicName().MatchString(name):
+	case len(name) < len("key") || len(name) > 100 || !containsAny(strings.ToLower(name), nameHints) || publicName().MatchString(name):
 		return public
 	case secretName().MatchString(name):
 		return secret
@@ -44,37 +44,42 @@ func secrecyOf(name string) secrecy {
 func harmless(value string) bool { return harmlessValue().MatchString(value) }
 
 var (
-	// assignment matches a name and what joins it to its value: in a shell, a flag, a query,
+	// assignment matches what joins a name to its value: in a shell, a flag, a query,
 	// YAML, TOML, JSON at any depth of escaping, a Kubernetes env entry, or XML.
-	assignment = lazy(`([\w.-]+)(\\*["']?(?:,?\s*\\*["']?value\\*["']?:[ \t]*|[ \t]*(?:=>|[:=])[ \t]*(?:[|>][+-]?\n\s*)?|,[ \t]*\\*["'])|>|[ \t]+)`)
+	assignment = lazy(`^(?:\\*["']?(?:,?\s*\\*["']?value\\*["']?:[ \t]*|[ \t]*(?:=>|[:=])[ \t]*(?:[|>][+-]?\n\s*)?|,[ \t]*\\*["'])|>|[ \t]+)`)
 	quoted     = lazy(`^(?:\\+"(.*?)(?:\\+"|$|\n)|"((?:[^"\\\n]|\\.)*)|'([^'\n]*))`)
 	toSpace    = lazy(`^([^\s\x00]*[^\s\x00"'\\])`)
 	toQuote    = lazy(`^([^"'\n]*[^"'\n\\])`)
 	toTag      = lazy(`^([^<\n]*)</`)
 	toNextPair = lazy(`^([^\s&"'\\]*)`)
 	toLineEnd  = lazy(`^(.*?)(?:\s+[\w.-]+[=:]|\s+--|[\r\n\x00]|$)`)
+	// errorCode matches such as "ExpiredToken", which a sentence follows.
+	errorCode = lazy(`^(?:[A-Z][A-Za-z]+)(?:Token|Secret|Key)$`)
 	// sentenceWord follows a flag that a message only mentions.
 	sentenceWord = lazy(`^(?:-.*|to|or|and|is|was|must|flag|option|for|with|when|if|in|not|cannot|can)$`)
 )
 
 // settings removes each value whose name says that it is secret.
 func (r *redactor) settings(text string) string {
-	if !containsAny(strings.ToLower(text), nameHints) {
-		return text
-	}
 	var out strings.Builder
 	done := 0
-	for _, at := range assignment().FindAllStringSubmatchIndex(text, -1) {
-		if at[2] < done {
+	for from, to := range runs(text, isNameByte) {
+		if from < done || secrecyOf(text[from:to]) == public {
 			continue
 		}
-		s := setting{before: text[:at[2]], name: text[at[2]:at[3]], joint: text[at[4]:at[5]], rest: text[at[5]:]}
+		joint := assignment().FindString(text[to:])
+		at := to + len(joint)
+		s := setting{before: text[:from], name: text[from:to], joint: joint, rest: text[at:]}
 		if start, end := s.secretSpan(); start < end {
-			out.WriteString(text[done:at[5]+start] + r.hide(s.rest[start:end]))
-			done = at[5] + end
+			out.WriteString(text[done:at+start] + r.hide(s.rest[start:end]))
+			done = at + end
 		}
 	}
 	return out.String() + text[done:]
+}
+
+func isNameByte(c byte) bool {
+	return isTokenByte(c) || 'A' <= c && c <= 'Z' || c == '_' || c == '.' || c == '-'
 }
 
 // setting is a name and the text around it.
@@ -84,7 +89,7 @@ type setting struct{ before, name, joint, rest string }
 func (s setting) secretSpan() (start, end int) {
 	secrecy, joint := secrecyOf(s.name), strings.TrimSpace(s.joint)
 	isFlag := strings.HasPrefix(s.name, "-")
-	if secrecy == public || strings.Contains(joint, ",") && !strings.Contains(joint, "value") && !isFlag {
+	if s.joint == "" || strings.Contains(joint, ",") && !strings.Contains(joint, "value") && !isFlag {
 		return 0, 0
 	}
 	extent := s.extent(joint)
@@ -104,8 +109,9 @@ func (s setting) secretSpan() (start, end int) {
 		isPassword := strings.HasSuffix(strings.ToLower(s.name), "password")
 		sure = isPassword && (extent == quoted() || random(value)) ||
 			strings.EqualFold(s.name, "token") && random(value) && !objectName().MatchString(value) && !strings.ContainsAny(value, ":=")
-	case joint == ":" && secrecy == ambiguous && extent == toSpace():
-		sure = random(value) && !strings.HasSuffix(value, ":")
+	case joint == ":" && extent != quoted() && (errorCode().MatchString(s.name) && s.joint != joint || secrecy == ambiguous && extent == toSpace()):
+		word, _, _ := strings.Cut(value, " ")
+		sure = random(word) && !strings.HasSuffix(word, ":")
 	default:
 		sure = true
 	}

@@ -36,21 +36,19 @@ var shapes = []shape{
 	{[]string{"uthorization", "UTHORIZATION"}, lazy(`(?i)authorization\\*["']?\s*[:=]\s*\[?\\*["']?(?:basic|bearer|token|negotiate|ntlm) +([^\s"'\\\]]+)`), nil},
 	{[]string{"ookie"}, lazy(`(?i)\bcookie: *([\w.-]+=[^\n"']+)`), nil},
 
-	// Join tokens of kubeadm, of k3s and RKE2, and Rancher's API and registration tokens.
-	{[]string{"."}, lazy(`\b[a-z0-9]{6}\.([a-z0-9]{16})\b`), isHostName},
+	// kubeadm's certificate key, join tokens of k3s and RKE2, and Rancher's API and registration tokens.
 	{[]string{"ertificate key"}, lazy(`ertificate key:\s*([0-9a-f]{64})`), nil},
 	{[]string{"K10"}, lazy(`K10[0-9a-f]+::([^\s"'\\]+)`), nil},
 	{[]string{"k3s", "rke2"}, lazy(`\b(?:k3s|rke2) (?:server|agent)\b[^\n|;]*? -t[ =]["']?([^\s"']+)`), nil},
 	{[]string{"token-", "kubeconfig-"}, lazy(`\b(?:token|kubeconfig)-[\w.-]+:([a-z0-9]{20,})`), nil},
 	{[]string{"/v3/import/"}, lazy(`/v3/import/([a-z0-9]{20,})`), nil},
-	{[]string{""}, lazy(`\b([bcdfghj-np-tv-xz24-9]{54})\b`), nil},
 
 	// Keys and tokens of AWS, Google, Azure, DigitalOcean, Vault, GitHub, GitLab, Docker Hub and Slack.
 	{[]string{"AKIA", "ASIA"}, lazy(`\b((?:AKIA|ASIA)[A-Z0-9]{16}(?:[:, ][A-Za-z0-9+/]{40})?)`), nil},
 	{[]string{"k8s-aws-v1."}, lazy(`k8s-aws-v1\.([\w-]+)`), nil},
 	{[]string{"ya29.", "AIza", "GOCSPX-", "1//0"}, lazy(`\b((?:ya29\.|AIza|GOCSPX-|1//0)[\w.-]{20,})`), nil},
 	{[]string{"Q~"}, lazy(`([\w~.-]{3}\dQ~[\w~.-]{30,})`), nil},
-	{[]string{"_v1_", "hvs.", "gh", "_pat_", "glpat-", "xox"}, lazy(`\b((?:do[opr]_v1_|hvs\.|gh[pousr]_|github_pat_|dckr_pat_|glpat-|xox[abprs]-)[\w-]{20,})`), nil},
+	{[]string{"_v1_", "hvs.", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat-", "xox"}, lazy(`\b((?:do[opr]_v1_|hvs\.|gh[pousr]_|github_pat_|dckr_pat_|glpat-|xox[abprs]-)[\w-]{20,})`), nil},
 
 	// Password hashes, and passwords behind a command's short flag.
 	{[]string{"$"}, lazy(`(\$(?:[156y]|2[aby]|apr1)\$[\w./$=]{20,})`), nil},
@@ -88,16 +86,4 @@ func isPublicPEM(m match) bool {
 	const headerLength = 36
 	header, _ := base64.StdEncoding.DecodeString(m.secret[:min(len(m.secret), headerLength)])
 	return containsAny(string(header), []string{"CERTIFICATE", "PUBLIC KEY"})
-}
-
-var moreLabels = lazy(`^[.-][a-z0-9]`)
-
-// isHostName spares a name such as docker.examplecorporate.com, which has a bootstrap token's shape.
-func isHostName(m match) bool {
-	const idLength, near = len("abcdef."), 40
-	lead := m.before[max(0, len(m.before)-near) : len(m.before)-idLength]
-	if moreLabels().MatchString(m.after[:min(len(m.after), 2)]) || strings.HasSuffix(lead, ".") || strings.HasSuffix(lead, "-") {
-		return true
-	}
-	return !random(m.secret) && !strings.Contains(strings.ToLower(lead), "token")
 }

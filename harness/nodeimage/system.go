@@ -1,0 +1,100 @@
+package nodeimage
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+const (
+	debianSuite   = "bookworm"
+	debianKeyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
+)
+
+// packages are installed from debianSuite, whose upstream versions are frozen. apt verifies
+// each against Debian's signature.
+var packages = []string{
+	"systemd", "systemd-sysv", "dbus",
+	"containerd", "runc", "containernetworking-plugins", "conntrack", "ethtool", "socat", "kmod",
+	"openssh-server", "openssh-client", "cloud-init", "sudo",
+	"bash", "coreutils", "curl", "ca-certificates", "openssl", "procps", "psmisc", "less", "mount",
+	"iproute2", "iptables", "nftables", "iputils-ping", "iputils-arping", "netbase",
+	"docker-registry", "dnsmasq-base", "tinyproxy-bin", // services that scenarios start
+	"busybox-static", "catatonit", // the contents of the pods' images
+}
+
+// tidySystem runs in the new root. A template carries no identity, and enables only what a node needs.
+const tidySystem = `mkdir -p /opt/cni && mv /usr/lib/cni /opt/cni/bin
+rm -f /etc/ssh/ssh_host_* /etc/hostname /etc/resolv.conf /var/lib/dbus/machine-id
+: >/etc/machine-id
+systemctl disable docker-registry.service
+ldconfig && systemd-sysusers && touch /etc/.updated /var/.updated`
+
+func mmdebstrapArgs() []string {
+	return []string{
+		"--variant=apt", "--format=tar",
+		"--architectures=" + runtime.GOARCH,
+		"--keyring=" + debianKeyring,
+		"--include=" + strings.Join(packages, ","),
+		"--dpkgopt=force-unsafe-io",
+		"--dpkgopt=path-exclude=/usr/share/man/*",
+		"--dpkgopt=path-exclude=/usr/share/locale/*/*",
+		"--dpkgopt=path-exclude=/usr/share/doc/*",
+		"--dpkgopt=path-include=/usr/share/doc/*/copyright",
+		`--customize-hook=chroot "$1" sh -ec '` + tidySystem + `'`,
+		debianSuite,
+	}
+}
+
+func (c Cache) systemLayer(ctx context.Context) (Layer, error) {
+	args := mmdebstrapArgs()
+	return c.ensureLayer(ctx, "system-"+hashOf(args...), func(draft string) error {
+		if _, err := exec.LookPath("mmdebstrap"); err != nil {
+			return errors.New("mmdebstrap is missing: apt-get install mmdebstrap debian-archive-keyring")
+		}
+		if _, err := os.Stat(debianKeyring); err != nil {
+			return errors.New("the keys that sign Debian's packages are missing: apt-get install debian-archive-keyring")
+		}
+		c.say("building the Debian %s system (a minute or two, once)", debianSuite)
+		return writeFile(draft, func(w io.Writer) error { return c.mmdebstrap(ctx, append(args, "-"), w) })
+	})
+}
+
+func (c Cache) mmdebstrap(ctx context.Context, args []string, tarball io.Writer) error {
+	cmd := exec.CommandContext(ctx, "mmdebstrap", args...)
+	cmd.Stdout = tarball
+	// On SIGINT to its whole group, mmdebstrap removes its temporary root.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGINT}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }
+	if os.Geteuid() == 0 {
+		cmd.SysProcAttr.Unshareflags = syscall.CLONE_NEWNS // its mounts stay off the host
+	}
+	stderr, err := cmd.StderrPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("start mmdebstrap: %w", err)
+	}
+	var output []string
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		output = append(output, lines.Text())
+		step, isStep := strings.CutPrefix(lines.Text(), "I: ")
+		verb, _, _ := strings.Cut(step, " ")
+		if isStep && slices.Contains([]string{"downloading", "extracting", "installing", "creating"}, verb) {
+			c.say("  %s", step)
+		}
+	}
+	if err := cmd.Wait(); err != nil {
+		return fmt.Errorf("mmdebstrap: %w\n%s", err, strings.Join(output[max(0, len(output)-15):], "\n"))
+	}
+	return nil
+}

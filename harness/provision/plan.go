@@ -1,0 +1,72 @@
+// Package provision brings a cluster up over SSH, step by step, as real installers do.
+// It runs on the lab's operator node, and what it prints is the provisioner's log.
+package provision
+
+import (
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/falterlab/falter/harness/internal/wait"
+)
+
+// Files on the operator node.
+const (
+	LogPath        = "/var/log/provision.log"
+	KubeconfigPath = "/root/.kube/config"
+	IdentityPath   = "/root/.ssh/id_ed25519"
+	KnownHostsPath = "/root/.ssh/known_hosts"
+)
+
+// Role is a job of a node.
+type Role string
+
+// The roles.
+const (
+	Etcd         Role = "etcd"
+	ControlPlane Role = "controlplane"
+	Worker       Role = "worker"
+)
+
+// Plan is the cluster to build.
+type Plan struct {
+	Kubernetes string
+	Nodes      []Node
+	// Token is the bootstrap token with which workers join.
+	Token string
+	// Impatient shortens the deadlines of the waits that a fault is expected to stall.
+	Impatient bool
+}
+
+// Node is one machine of a Plan.
+type Node struct {
+	Name    string
+	Address netip.Addr
+	Roles   []Role
+}
+
+// Has reports whether the node has a role.
+func (n Node) Has(role Role) bool { return slices.Contains(n.Roles, role) }
+
+// isServer reports whether the node is set up by `kubeadm init`'s phases rather than by a join.
+func (n Node) isServer() bool { return n.Has(Etcd) || n.Has(ControlPlane) }
+
+func (p Plan) where(keep func(Node) bool) []Node {
+	return slices.DeleteFunc(slices.Clone(p.Nodes), func(n Node) bool { return !keep(n) })
+}
+
+func (p Plan) with(role Role) []Node { return p.where(func(n Node) bool { return n.Has(role) }) }
+
+// endpoint is the name and port at which nodes reach the API server.
+func (p Plan) endpoint() string { return p.with(ControlPlane)[0].Name + ":6443" }
+
+// patience is how long a wait that is expected to succeed may take.
+const patience = 60 * time.Second
+
+// limit is the deadline of one wait: short when a fault is expected to stall it.
+func (p Plan) limit(short time.Duration) time.Duration {
+	if p.Impatient {
+		return wait.Scaled(short)
+	}
+	return wait.Scaled(patience)
+}

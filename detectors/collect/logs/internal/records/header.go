@@ -71,9 +71,10 @@ func hasShape(text []byte, shape string) bool {
 // follows reports whether next surely starts a record, because it has the header of the record
 // before it, which started with first and ends with last.
 func follows(first, last, next *Record) bool {
-	return next.header != noHeader && next.header == first.header &&
-		(next.header != object || bytes.HasSuffix(bytes.TrimRight(last.line, " ,"), []byte("}")))
+	return next.header != noHeader && next.header == first.header && (next.header != object || endsObject(last))
 }
+
+func endsObject(r *Record) bool { return bytes.HasSuffix(bytes.TrimRight(r.line, " ,`"), []byte("}")) }
 
 // sharedOpening returns how many bytes a and b start with alike, taking any digit for any other.
 func sharedOpening(a, b []byte) int {

@@ -3,7 +3,6 @@ package records
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -16,7 +15,7 @@ type opening uint8
 const (
 	midSentence opening = iota // "ceeded. Limit: 4"
 	sentence                   // "Waiting for SSH", "error: …", "KEY=value"
-	item                       // "[preflight] …", "* …", a line indented with a tab
+	item                       // "[preflight] …", "* …"
 )
 
 func openingOf(r *Record) opening {
@@ -24,12 +23,11 @@ func openingOf(r *Record) opening {
 	word := text[:wordLength(text)]
 	first, _ := utf8.DecodeRune(text)
 	switch {
-	case bytes.HasSuffix(r.line[:r.margin], []byte("\t")),
-		first == '[' && ascii.IsLetter(ascii.At(text, 1)),
+	case first == '[' && ascii.IsLetter(ascii.At(text, 1)),
 		ascii.HasPrefix(text, "* ", "- ", "# ", "$ ", "==>", "---", "-- Subject", "TASK [", "fatal: ["),
 		first >= utf8.RuneSelf && first != utf8.RuneError && unicode.IsSymbol(first):
 		return item
-	case ascii.IsUpper(text[0]),
+	case ascii.IsUpper(text[0]), bytes.HasSuffix(r.line[:r.margin], []byte("\t")),
 		ascii.HasPrefix(text, "error ", "failed to ", "goroutine "),
 		len(word) > 3 && word[len(word)-1] == ':',
 		len(text) <= 2 && (first == '}' || first == ']' || first == '{'),
@@ -73,8 +71,7 @@ func dangles(line, next *Record) bool {
 		// These also end a heading over a list, and a line of indented JSON.
 		return next.margin <= line.margin && !isKey(next.Text()) && next.Text()[0] != '"'
 	}
-	return strings.IndexByte("=([", word[len(word)-1]) >= 0 && len(word) > 1 ||
-		len(word) <= 4 && slices.Contains(linkingWords, string(word))
+	return among(word[len(word)-1], "([") || len(word) <= 4 && slices.Contains(linkingWords, string(word))
 }
 
 // alike reports whether two lines start in the same way, or are rows of one table.

@@ -126,49 +126,62 @@ func (u *unwrapper) jointAfter(record *Record, i int, inQuotes bool) joint {
 	}
 	f := u.bestFit(i)
 	wraps := u.wraps(record, i, f, inQuotes)
+	before, after := trimBlanks(record.Text()), record.continuation(next)
 	if wraps && (ascii.IsBlank(line.line[len(line.line)-1]) || record.indents(next)) {
 		return spaced
 	}
 	if wraps || next.header == noHeader {
-		if how := u.phraseAcross(trimBlanks(record.Text()), record.continuation(next)); how != apart {
+		if how := u.phraseAcross(before, after); how != apart {
 			return how
 		}
 	}
-	if !wraps {
-		return apart
+	switch {
+	case wraps:
+		return u.spacing(before, after, i, f)
+	case f.longest() && f.slack == 0 && line.envelope == nil && u.wording.partsOneWord(before, after):
+		return likelyGlued
 	}
-	return u.wording.spacing(trimBlanks(record.Text()), record.continuation(next), f)
+	return apart
 }
 
 // indents reports whether next starts with a space beyond the margin that the record's lines share.
 func (r *Record) indents(next *Record) bool {
-	own := next.line[:len(next.line)-len(r.continuation(next))]
-	return len(own) > 0 && ascii.IsBlank(own[len(own)-1]) && shownMargin(own) != shownMargin(r.line[:r.margin]) &&
-		(len(own) > int(r.margin) || len(trimBlanks(own)) == 0)
+	own, shared := next.line[:len(next.line)-len(r.continuation(next))], r.line[:r.margin]
+	if len(trimBlanks(own)) == 0 {
+		return len(own) == 1 || len(own) > 1 && !bytes.Equal(own, shared)
+	}
+	return shownMargin(own) > shownMargin(shared)
 }
 
 // wraps weighs the length of line i against how much the next line looks like a record of its own.
 func (u *unwrapper) wraps(record *Record, i int, f fit, inQuotes bool) bool {
 	line, next, o := &u.lines[i], &u.lines[i+1], &u.outlines[i]
 	unfinished := inQuotes || dangles(line, next)
-	lone := f.unopposed() && line.envelope == nil
+	lone := f.longest() && line.envelope == nil
+	wrapped := f.wrapped() && (o.nextMargin <= f.margin+1 || o.runsOn && o.hangs)
 	switch {
+	case o.next == item && o.nextMargin > f.margin+1:
+		return false
 	case f.cutAtWidth() && (f.exact > 1 || f.support > 0 && next.header == noHeader):
 		return true
+	case record.header == object && !endsObject(line) && next.header != object:
+		return line.envelope == nil
 	case next.header == roundISO:
-		return f.wrapped() || lone
+		return wrapped || lone
 	case next.header != noHeader:
-		return f.wrapped() && (unfinished || next.header == object && record.header != object)
-	case f.wrapped() && f.exact > 1 && f.ragged == 0 && f.slack > 1:
-		// Every other line is cut at the very width, so this one ended by itself.
-		return o.runsOn && f.support < 4
+		return wrapped && (unfinished || next.header == object)
+	case wrapped && f.exact > 1 && f.ragged == 0 && f.slack > 1:
+		// Every other line is cut at the very width, so this one has most likely ended by itself.
+		return unfinished || o.runsOn && f.exact < 4
 	case o.next == item:
-		return f.wrapped() && next.margin <= line.margin && (unfinished || record.header != noHeader) ||
-			lone && o.runsOn
-	case f.wrapped():
+		return wrapped && (unfinished || record.header != noHeader) || lone && o.runsOn
+	case wrapped, lone && f.atUsualWidth() && !bytes.HasSuffix(line.line, []byte(".")):
 		return true
+	case inQuotes && record.header != noHeader && line.envelope == nil:
+		return o.runsOn || lone
 	default:
-		return (o.runsOn || inQuotes) && (lone || f.cutAtWidth() || isBoxed(line) && o.next == midSentence && isBoxed(next) && o.width[asShown] >= minBoxWidth)
+		return (o.runsOn || inQuotes) && (lone && f.unexplained == 0 || f.cutAtWidth()) ||
+			o.next == midSentence && isBoxed(line) && isBoxed(next) && o.width[asShown] >= minBoxWidth
 	}
 }
 

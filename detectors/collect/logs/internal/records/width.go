@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/falterlab/falter/detectors/collect/logs/internal/ascii"
@@ -39,6 +40,9 @@ type outline struct {
 	runsOn bool
 	// next is the opening of the next line.
 	next opening
+	// nextMargin is the length of its margin, and hangs is set when that is deeper than this line's.
+	nextMargin int
+	hangs      bool
 }
 
 func (u *unwrapper) outline(i int) *outline {
@@ -51,6 +55,7 @@ func (u *unwrapper) outline(i int) *outline {
 	if i+1 < len(u.lines) {
 		next := &u.lines[i+1]
 		o.nextWord, o.next = wordLength(next.Text()), openingOf(next)
+		o.nextMargin, o.hangs = int(next.margin), next.margin > line.margin+1
 		o.open = !next.afterGap && next.header == noHeader && !alike(line, next)
 		o.runsOn = o.open && (o.next == midSentence || dangles(line, next))
 	}
@@ -109,9 +114,11 @@ type fit struct {
 	// exact counts the neighbours that are cut at the very width, and ragged those that end a
 	// word short of it. support counts those of either kind that run on.
 	exact, ragged, support int
-	// longer counts the neighbours that the width would have cut, and unexplained those that run
-	// on although they had room.
-	longer, unexplained int
+	// longer counts the neighbours that the width would have cut at a space, and longWords those
+	// that have none. unexplained counts those that run on although they had room.
+	longer, longWords, unexplained int
+	// margin is the deepest with which a supporting line goes on.
+	margin int
 }
 
 func (f fit) score() int { return 2*f.support + f.exact - 2*f.longer - f.unexplained }
@@ -147,20 +154,20 @@ func fitAt(near []outline, own *outline, measure, width int) fit {
 		o := &near[j]
 		switch length := o.width[measure]; {
 		case o == own:
+		case length > width && o.breakable:
+			f.longer++
 		case length > width:
-			if o.breakable {
-				f.longer++
-			}
-		case length == width && o.open:
+			f.longWords++
+		case length == width && o.open && o.next != item:
 			f.exact++
 			if o.runsOn {
-				f.support++
+				f.support, f.margin = f.support+1, max(f.margin, o.nextMargin)
 			}
-		case !o.runsOn:
+		case !o.runsOn || o.hangs:
 		case length+o.nextWord < width:
 			f.unexplained++
-		case 2*length >= width:
-			f.support++
+		case o.breakable && 3*length >= width:
+			f.support, f.margin = f.support+1, max(f.margin, o.nextMargin)
 			// A terminal drops a space at the end of a row.
 			if length < width-1 {
 				f.ragged++
@@ -172,16 +179,21 @@ func fitAt(near []outline, own *outline, measure, width int) fit {
 
 // cutAtWidth reports whether the text is cut at a fixed column, and this line with it.
 func (f fit) cutAtWidth() bool {
-	return f.width >= minWidth && f.slack == 0 && f.exact > f.longer && f.exact > f.ragged &&
+	return f.width >= minWidth && f.slack == 0 && f.exact > f.longer+f.longWords && f.exact > f.ragged &&
 		(f.support > 0 || f.width >= minLoneWidth)
 }
 
 // wrapped reports whether the neighbours are wrapped at the width.
 func (f fit) wrapped() bool {
-	return f.width >= minWidth && 2*f.support > 2*f.longer+f.unexplained
+	return f.width >= minWidth && 2*f.support > 2*f.longer+f.unexplained && (f.support > f.longWords || f.width >= minLoneWidth)
 }
 
-// unopposed reports whether the line is as long as any, and nothing speaks against wrapping.
-func (f fit) unopposed() bool {
-	return f.width >= minLoneWidth && f.longer == 0 && f.unexplained == 0 && 2*f.slack <= f.width
+// longest reports whether the line is as full as any.
+func (f fit) longest() bool {
+	return f.width >= minLoneWidth && f.longer == 0 && 3*f.slack <= 2*f.width
+}
+
+// atUsualWidth reports whether the line ends where terminals and editors are commonly set to wrap.
+func (f fit) atUsualWidth() bool {
+	return f.slack == 0 && f.longWords == 0 && slices.Contains([]int{40, 60, 64, 72, 76, 80, 100, 120, 132, 160, 200}, f.width)
 }

@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"sync"
 
@@ -58,49 +59,83 @@ func (u *unwrapper) phraseAcross(before, after []byte) joint {
 	return how
 }
 
-// spacing judges whether a space was lost where a line was wrapped.
-func (w *Wording) spacing(before, after []byte, f fit) joint {
+// spacing judges whether a space was lost where line i was wrapped.
+func (u *unwrapper) spacing(before, after []byte, i int, f fit) joint {
 	tail, head := lastWord(before), after[:wordLength(after)]
-	hyphenated := len(tail) > 1 && tail[len(tail)-1] == '-' && ascii.IsAlnum(tail[len(tail)-2])
 	switch {
-	case hyphenated:
+	case len(tail) > 1 && tail[len(tail)-1] == '-' && tail[len(tail)-2] != '-':
 		return likelyGlued
-	case f.slack > 0:
+	case f.slack > 0 || len(head) > f.width || f.longWords > 0:
 		return likelySpaced
 	case f.exact >= 3 && f.ragged == 0:
 		return likelyGlued
-	case len(tail)+len(head) > f.width:
-		// Even a program that wraps at spaces cuts a word that is longer than a line.
-		return likelyGlued
-	case f.ragged >= 2 && f.ragged > f.exact || w.separates(tail, head, f.ragged > f.exact):
+	}
+	if how := u.asElsewhere(before, after, i); how != apart {
+		return how
+	}
+	evidence := 2*(f.ragged-f.exact) + u.wording.separation(tail, head)
+	if len(tail)+len(head) > f.width {
+		// Most programs that wrap at spaces do cut a word that is longer than a line.
+		evidence = min(evidence, 0) - 1 + u.wording.separation(tail, head)/3
+	} else if f.atUsualWidth() {
+		evidence--
+	}
+	if evidence > 0 {
 		return likelySpaced
 	}
 	return likelyGlued
 }
 
-// separates judges by the text alone whether tail and head are two words.
-func (w *Wording) separates(tail, head []byte, otherwise bool) bool {
+// asElsewhere looks for the text around a line break in the nearby lines, since logs repeat themselves.
+func (u *unwrapper) asElsewhere(before, after []byte, i int) joint {
+	const either = 4
+	pieces := [][]byte{before[max(0, len(before)-either):], after[:min(len(after), either)]}
+	with, without := bytes.Join(pieces, []byte(" ")), bytes.Join(pieces, nil)
+	for _, near := range u.lines[max(0, i-reach):min(len(u.lines), i+reach)] {
+		if bytes.Contains(near.line, with) {
+			return likelySpaced
+		}
+		if bytes.Contains(near.line, without) {
+			return likelyGlued
+		}
+	}
+	return apart
+}
+
+// separation says how much the text alone speaks for a space between tail and head, or against it.
+func (w *Wording) separation(tail, head []byte) int {
+	const certain, likely = 8, 3
 	last, first := ascii.At(tail, len(tail)-1), ascii.At(head, 0)
 	switch {
-	case strings.IndexByte(`([{/\=_@<`, last) >= 0, strings.IndexByte(`.,:;)]}=_@`, first) >= 0:
-		return false
-	case strings.IndexByte(",;)]", last) >= 0:
-		return first != '"' || last != ','
-	case last == ':':
-		return !ascii.IsDigit(first) && first != '/' && first != '"' || ascii.IsLetter(ascii.At(tail, len(tail)-2)) && first != '/' && otherwise
-	case last == '.':
-		return ascii.IsUpper(first)
-	case ascii.IsDigit(last) && ascii.IsDigit(first):
-		return false
+	case among(last, `([{/\=_@<`), among(first, `.,:;)]}=_@`), w.partsOneWord(tail, head):
+		return -certain
+	case among(last, ",:") && among(first, `"/`) && ascii.At(tail, len(tail)-2) == '"':
+		return -1
+	case last == ':' && ascii.IsDigit(first), last == '.' && !ascii.IsUpper(first), ascii.IsDigit(last) && ascii.IsDigit(first):
+		return -likely
+	case among(last, ".,:;)]"):
+		return likely
 	}
 	// Only letters that stand alone can be a word: "asia-south" is not "south".
-	left := tail[len(tail)-ascii.SpanBack(tail, ascii.IsLetter):]
-	right := head[:ascii.Span(head, ascii.IsLetter)]
-	known := func(parts ...[]byte) bool { return w.words()[string(bytes.ToLower(bytes.Join(parts, nil)))] }
-	if len(left) > 0 && len(right) > 0 && known(left, right) {
-		return false
+	left, right := w.knows(bytes.TrimLeft(tail, `"'([`)), w.knows(bytes.TrimRight(head, `"')].,:;`))
+	switch {
+	case left && right:
+		return certain
+	case left && (len(tail) > 2 || !ascii.IsLetter(first)), right && (len(head) > 2 || !ascii.IsLetter(last)):
+		return likely - 1
+	case among(last, `"'`) && ascii.IsLetter(first) && len(tail) > 1, among(first, `"'([`) && len(head) > 2, !ascii.IsUpper(last) && ascii.IsUpper(first):
+		return 1
 	}
-	leftIsWord := len(left) == len(bytes.TrimLeft(tail, `"'([`)) && known(left)
-	rightIsWord := len(right) == len(bytes.TrimRight(head, `"')].,:;`)) && known(right)
-	return leftIsWord && (rightIsWord || len(left) > 2 || len(right) == 0) || rightIsWord && (len(right) > 2 || len(left) == 0) || otherwise
+	return 0
 }
+
+// partsOneWord reports whether the letters either side of a line break make a known word, and
+// are not both words themselves.
+func (w *Wording) partsOneWord(before, after []byte) bool {
+	left, right := before[len(before)-ascii.SpanBack(before, ascii.IsLetter):], after[:ascii.Span(after, ascii.IsLetter)]
+	return len(left) > 0 && len(right) > 0 && w.knows(slices.Concat(left, right)) && (!w.knows(left) || !w.knows(right))
+}
+
+func (w *Wording) knows(word []byte) bool { return w.words()[string(bytes.ToLower(word))] }
+
+func among(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }

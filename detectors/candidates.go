@@ -22,6 +22,7 @@ func openSymptoms(b *evidence.Bundle, logs reading, explained map[SymptomID]bool
 	var shown []shownSymptom
 	for _, symptom := range Symptoms() {
 		s := shownSymptom{Symptom: symptom, seen: logs.of(string(symptom.ID)).firm()}
+		s.seen = append(s.seen, logs.where(func(h *sighting) bool { return h.message.Shows == symptom.ID })...)
 		if symptom.Live != nil {
 			s.live = symptom.Live(b)
 		}
@@ -38,12 +39,20 @@ func openSymptoms(b *evidence.Bundle, logs reading, explained map[SymptomID]bool
 	return open
 }
 
+// hiddenBy reports whether s follows from other. Logs alone do not show that two symptoms belong
+// to one incident, so there a symptom with a telling line of its own stays.
 func (s shownSymptom) hiddenBy(other shownSymptom) bool {
-	return slices.Contains(other.Hides, s.ID) && (other.isLive() || !s.isLive())
+	return slices.Contains(other.Hides, s.ID) && (other.isLive() || !s.isLive() && s.seen.yields())
 }
 
 func (s shownSymptom) open(logs reading, ruledOut map[Cause]bool) OpenSymptom {
-	candidates := slices.DeleteFunc(orEmpty(s.Candidates), func(c Cause) bool { return ruledOut[c] })
+	candidates := orEmpty(s.Candidates)
+	for _, seen := range s.seen {
+		if seen.message.Shows == s.ID {
+			candidates = appendNew(candidates, Cause(seen.owner))
+		}
+	}
+	candidates = slices.DeleteFunc(candidates, func(c Cause) bool { return ruledOut[c] })
 	ownHints := logs.of(string(s.ID)).hints().where(func(h *sighting) bool { return h.message.Hint })
 	causeHints := logs.hints().where(func(h *sighting) bool { return slices.Contains(candidates, Cause(h.owner)) })
 	s.rank(candidates, slices.Concat(s.seen, ownHints), causeHints)

@@ -51,6 +51,7 @@ type claim struct {
 	Finding
 	detector *Detector
 	live     bool
+	yields   bool
 }
 
 func (d *Detector) claims(verdict Verdict, seen reading) []claim {
@@ -58,7 +59,7 @@ func (d *Detector) claims(verdict Verdict, seen reading) []claim {
 	for _, f := range verdict.Findings {
 		own := seen.where(func(s *sighting) bool { return len(verdict.Findings) == 1 || agree(d.nodeOf(s), f.Node) })
 		f.Evidence = appendNew(slices.Clone(f.Evidence), own.quotes()...)
-		claims = append(claims, claim{f, d, true})
+		claims = append(claims, claim{Finding: f, detector: d, live: true})
 	}
 	if len(claims) > 0 || verdict.RuledOut || len(seen) == 0 {
 		return claims
@@ -75,7 +76,7 @@ func (d *Detector) claims(verdict Verdict, seen reading) []claim {
 	}
 	for _, node := range nodes {
 		own := seen.where(func(s *sighting) bool { return agree(d.nodeOf(s), node) })
-		claims = append(claims, claim{d.findingFromLogs(node, own), d, false})
+		claims = append(claims, claim{Finding: d.findingFromLogs(node, own), detector: d, yields: own.yields()})
 	}
 	return claims
 }
@@ -109,8 +110,10 @@ func (d *Detector) findingFromLogs(node string, seen reading) Finding {
 // hiddenBy reports whether c is a consequence of other. Two measured faults on different nodes
 // are independent, while a log may show the consequence of a fault anywhere.
 func (c claim) hiddenBy(other claim) bool {
+	givesWay := c.yields && !other.yields && c.detector != other.detector &&
+		(other.live || !slices.Contains(c.detector.Hides, other.detector.Cause))
 	switch {
-	case !slices.Contains(other.detector.Hides, c.detector.Cause):
+	case !givesWay && !slices.Contains(other.detector.Hides, c.detector.Cause):
 		return false
 	case c.live:
 		return other.live && other.Node == c.Node

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 )
@@ -16,6 +17,7 @@ import (
 //	distro                rke2, k3s, rke, microk8s, minikube, k0s or talos
 //	count, times          how often the log shows the message: "3", "3 times"
 //	span                  the time from the first to the last, with a leading space: " in 4m10s"
+//	period                the same as a bare duration
 //	fastest, slowest, mean, range   of the group "took"; range is "120ms to 480ms", or one value
 type Facts map[string]string
 
@@ -51,6 +53,12 @@ func (f Facts) expand(template string, quote func(string) string) string {
 func (f Facts) Int(name string) int {
 	n, _ := strconv.Atoi(f[name])
 	return n
+}
+
+// Duration returns a fact as a duration, or 0.
+func (f Facts) Duration(name string) time.Duration {
+	d, _ := time.ParseDuration(f[name])
+	return d
 }
 
 // Step fills in the templates of a step. An empty Where is the machine that the message is about.

@@ -34,6 +34,7 @@ func (r reading) figures() (count int, facts Facts) {
 		facts["times"] = "once"
 	}
 	if gap, known := between(first.Time, last.Time); known && gap.Abs() >= time.Second {
+		facts["period"] = gap.Abs().String()
 		facts["span"] = " in " + roughly(gap.Abs().Round(time.Second))
 	}
 	if timed > 0 {
@@ -96,8 +97,12 @@ func (r reading) quotes() []Quote {
 func (r reading) summary() string {
 	var sentences []string
 	for _, s := range r {
-		if s.message.Says != "" && len(sentences) < maxSentences {
-			sentences = appendNew(sentences, strings.TrimSuffix(s.facts.Text(s.message.Says), ".")+".")
+		says := s.message.Says
+		if s.message.Tells != nil {
+			says = s.message.Tells(s.facts)
+		}
+		if says != "" && len(sentences) < maxSentences {
+			sentences = appendNew(sentences, strings.TrimSuffix(s.facts.Text(says), ".")+".")
 		}
 	}
 	return strings.Join(sentences, " ")

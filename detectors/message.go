@@ -21,10 +21,12 @@ type Message struct {
 	When func(Facts) bool
 
 	// Hint marks a message that makes its cause likelier without settling it.
-	// A message that fails Min, With or Without is a hint too.
+	// A message that fails Min, Enough, With or Without is a hint too.
 	Hint bool
 	// Min is how often one log must show the message.
 	Min int
+	// Enough, if set, must accept the figures of one log: how many, how slow, over what time.
+	Enough func(Facts) bool
 	// With lists messages of which one must stand too, from the same machine.
 	With []Ref
 	// Without lists messages of which none may stand, from the same machine.
@@ -32,11 +34,18 @@ type Message struct {
 	// ClearedBy lists the successes that make an earlier sighting history. A success clears
 	// only where it agrees with the failure on the machine and on every field that both have.
 	ClearedBy []Ref
+	// Yields marks a message that is routine while something else is broken. A finding that rests
+	// only on such messages gives way to any other, and a symptom to those that hide it.
+	Yields bool
+	// Shows is the symptom that a cause's message shows even where it settles nothing.
+	Shows SymptomID
 
 	// Favors and Against move candidates of a symptom up, likeliest first, or down.
 	Favors, Against []Cause
 	// Says is the summary, a template as for Facts.Text.
 	Says string
+	// Tells replaces Says where the words depend on the facts.
+	Tells func(Facts) string
 	// Fix replaces the detector's Fix.
 	Fix func(Facts) []Step
 }

@@ -71,7 +71,7 @@ func read(logs []evidence.Log) reading {
 						s.facts[name] = value
 					}
 				}
-				s.firm = !m.Hint && count >= m.Min &&
+				s.firm = !m.Hint && count >= m.Min && (m.Enough == nil || m.Enough(s.facts)) &&
 					(len(m.With) == 0 || slices.ContainsFunc(with, s.sameMachine)) &&
 					!slices.ContainsFunc(without, s.sameMachine)
 			}
@@ -103,6 +103,10 @@ func (r reading) of(owner string) reading {
 func (r reading) firm() reading { return r.where(func(s *sighting) bool { return s.firm }) }
 
 func (r reading) hints() reading { return r.where(func(s *sighting) bool { return !s.firm }) }
+
+func (r reading) yields() bool {
+	return !slices.ContainsFunc(r, func(s *sighting) bool { return !s.message.Yields })
+}
 
 func (r reading) byMessage() []reading {
 	return runs(r, func(s *sighting) *Message { return s.message })

@@ -21,3 +21,40 @@ var provisioned = []Ref{kubeadmJoined, clusterBuilt}
 // nodeStarted adds the signs that a node's own services came up, which they cannot do while
 // one of them exits on start.
 var nodeStarted = []Ref{kubeadmJoined, clusterBuilt, serverUp, nodeRegistered, nodeReady}
+
+var (
+	etcdServing = signal(Message{Name: "etcd-serving", Phrases: []string{
+		"ready to serve client requests", "etcd data store connection OK", "is healthy: successfully committed proposal",
+		"Connected to etcd v3",
+	}})
+	leaderElected = signal(Message{Name: "leader-elected", Phrases: []string{" elected leader ", "became leader at term"}})
+	peerActive    = signal(Message{Name: "peer-active", Phrases: []string{"peer became active", "established TCP streaming connection", "established a TCP streaming connection"}})
+	apiServerUp   = signal(Message{Name: "apiserver-up", Phrases: []string{
+		"All control plane components are healthy", "The API server is healthy after", "kube-apiserver is healthy after",
+		"Kube API server is now running", "/healthz returned 200", "service [kube-apiserver] on host",
+		"Cluster info signature and contents are valid", "successfully acquired lease",
+	}, Unless: `Start Healthcheck|Failed to`})
+	kubeletUp = signal(Message{Name: "kubelet-up", Phrases: []string{"The kubelet is healthy after", "Started kubelet\""}})
+	runtimeUp = signal(Message{Name: "runtime-up", Phrases: []string{
+		"containerd successfully booted", "containerd is now running", "Container runtime initialized",
+		"Started Docker Application Container Engine", "Started docker.service", "Daemon has completed initialization",
+	}})
+)
+
+// A pattern's building blocks.
+const (
+	ipv4     = `\d{1,3}(?:\.\d{1,3}){3}`
+	cidr     = ipv4 + `/\d+`
+	hostName = `[A-Za-z0-9][\w.-]*\w`
+	// duration is a Go duration of a millisecond or more.
+	duration = `(?:\d+h)?(?:\d+m)?\d+(?:\.\d+)?m?s`
+	// warning marks a line that its program went on from.
+	warning = `WARNING|level=warn|WARN\[|"level":"warn"`
+)
+
+// What a fault accounts for, by how much it breaks. Any node may be a control plane node.
+var (
+	brokenNode    = []SymptomID{KubeletUnhealthy, APIServerUnreachable, EtcdUnreachable, NodesMissing, NodeNotReady, PodUnschedulable}
+	brokenNetwork = append([]SymptomID{SSHUnavailable, EtcdSlow}, brokenNode...)
+	brokenEtcd    = append([]SymptomID{EtcdSlow}, brokenNode...)
+)

@@ -1,0 +1,27 @@
+package detectors
+
+var _ = registerSymptom(Symptom{
+	ID: NodeNotReady,
+	Page: Page{
+		Title: "A registered node is NotReady",
+		What: "The node has joined, but its kubelet reports that it cannot run pods, or has stopped reporting. The reason is in the node's Ready condition and in the kubelet's log.",
+		LookAlikes: "Every node is NotReady for its first seconds, until the network plugin starts. `Kubelet stopped posting node status` means that the kubelet is down or cut off; `NetworkPluginNotReady` that it runs and has no network plugin.",
+		Fix: "Give `kubectl describe node NAME`, or the node's `journalctl -u kubelet`, to `falter diagnose`.",
+	},
+	Candidates: []Cause{CNIMissing, RuntimeDown, PortBlocked, DiskFull, NodeUndersized, RegistryUnreachable, CertExpired, SwapEnabled, LimitsExhausted},
+	Hides: []SymptomID{PodUnschedulable},
+	ClearedBy: []Ref{nodeReady, listedReady},
+	Messages: []Message{
+		{Name: "silent", Phrases: []string{"Kubelet stopped posting node status", "Kubelet never posted node status", "NodeStatusUnknown"}, Says: "A kubelet has stopped reporting to the API server",
+			Favors: []Cause{NodeUndersized, PortBlocked, RuntimeDown, CertExpired, SwapEnabled}, Against: []Cause{CNIMissing}},
+		{Name: "listed", Phrases: []string{" NotReady"}, Regexp: `(?P<node>` + hostName + `) NotReady(?:,\w+)? (?:\S+ )?(?:\d+[smhdy])+\b`, Says: "{node} is NotReady"},
+		{Name: "pleg", Phrases: []string{"PLEG is not healthy"}, Unless: startingUp, Says: "The node is NotReady because its container runtime answers too slowly", Favors: []Cause{RuntimeDown, NodeUndersized, LimitsExhausted}, Against: []Cause{CNIMissing}},
+		{Name: "condition", Phrases: []string{"KubeletNotReady", "NodeNotReady", "Node became not ready", "Node is not ready", "KubeNodeNotReady", "nodes are not ready", "Unhealthy nodes in the kubernetes cluster", "Node condition Ready is"}, Unless: startingUp + `|Ready is True`, Says: "A node reports that it is not ready"},
+		{Name: "installer", Phrases: []string{`" is not ready`, "] is not ready", "to be Ready: ", "timed out waiting for the condition on nodes/", "not ready: timed out"}, Regexp: `(?i)\b(?:node|host) ["\[]?[\w.-]+["\]]?(?: of role "[\w-]+")? (?:is not ready|not ready|to be Ready: )|on nodes/`, Says: "The installer waited in vain for a node to be Ready"},
+		{Name: "taint", Phrases: []string{"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable", "node(s) were not ready"}, Regexp: `node\(s\) (?:had|were)|^Taints:`, Yields: true, Says: "Pods cannot be placed because nodes are not ready"},
+		{Name: "probe", Phrases: []string{"waiting for probes: "}, Regexp: `(?i)probes: (?:calico|cilium|canal)\b[^,]*$`, Says: "Rancher's probe of the network plugin does not pass", Favors: []Cause{CNIMissing, PortBlocked}},
+	},
+})
+
+var listedReady = signal(Message{Name: "listed-ready", Phrases: []string{" Ready <none>", " Ready control-plane", " Ready master", " Ready worker", " Ready agent", " Ready node", " Ready controlplane", " Ready etcd"},
+	Regexp: `(?P<node>` + hostName + `) Ready \S+ (?:\d+[smhdy])+ v\d`, Only: true})

@@ -6,15 +6,15 @@ const otherBoltUsers = `containerd\[|dockerd\[|(?i:influx|consul|vault|grafana|r
 var _ = register(Detector{
 	Cause: EtcdCorrupt,
 	Page: Page{
-		Title: "etcd's data is damaged",
-		What: "etcd's write-ahead log, snapshot or database file fails its checks, usually after a power cut or a disk fault. The member exits at every start, or refuses writes, and cannot mend itself.",
+		Title:      "etcd's data is damaged",
+		What:       "etcd's write-ahead log, snapshot or database file fails its checks, usually after a power cut or a disk fault. The member exits at every start, or refuses writes, and cannot mend itself.",
 		LookAlikes: "A torn last record is repaired at start and is harmless, as is `required revision has been compacted`. `cluster ID mismatch` is data from another cluster, not damage.",
-		Fix: "With most members healthy, remove the damaged one and add it again with an empty data folder. Otherwise restore the latest snapshot. Copy the damaged folder first.",
+		Fix:        "With most members healthy, remove the damaged one and add it again with an empty data folder. Otherwise restore the latest snapshot. Copy the damaged folder first.",
 	},
-	Explains: brokenEtcd,
-	Hides: []Cause{EtcdQuorumLost},
-	Check: onNode(etcdNode, Inspects, "A damaged member says so in its last lines before it exits.", etcdJournal+" | grep -iE 'panic|fatal|crc|corrupt' | tail"),
-	Local: true,
+	Explains:  brokenEtcd,
+	Hides:     []Cause{EtcdQuorumLost},
+	Check:     onNode(etcdNode, Inspects, "A damaged member says so in its last lines before it exits.", etcdJournal+" | grep -iE 'panic|fatal|crc|corrupt' | tail"),
+	Local:     true,
 	ClearedBy: []Ref{etcdServing, serverUp},
 	Messages: []Message{
 		{Name: "wal", Phrases: []string{"walpb: crc mismatch", "wal: crc mismatch", "wal: max entry size limit exceeded", "failed to read WAL, cannot be repaired", "read wal error", "wal: file not found", "wal: snapshot not found", "wal: snapshot mismatch", "wal: slice bounds out of range", "wal: conflicting metadata", "unexpected block type"},

@@ -5,13 +5,13 @@ var alarmDisarmed = signal(Message{Name: "alarm-disarmed", Phrases: []string{"al
 var _ = register(Detector{
 	Cause: EtcdDBFull,
 	Page: Page{
-		Title: "etcd's database has reached its space quota",
-		What: "When the database outgrows its quota, 2 GiB by default, etcd raises the NOSPACE alarm and refuses every write. The alarm stays until someone disarms it, even after space is freed.",
+		Title:      "etcd's database has reached its space quota",
+		What:       "When the database outgrows its quota, 2 GiB by default, etcd raises the NOSPACE alarm and refuses every write. The alarm stays until someone disarms it, even after space is freed.",
 		LookAlikes: "`etcdserver: no space` and `database space exceeded` are about the quota, and the disk may be nearly empty. A full disk says `no space left on device`.",
-		Fix: "Compact old revisions, defragment each member, then disarm the alarm. If the live data is really that large, delete what piled up (often events or secrets) or raise `--quota-backend-bytes`, up to 8 GiB.",
+		Fix:        "Compact old revisions, defragment each member, then disarm the alarm. If the live data is really that large, delete what piled up (often events or secrets) or raise `--quota-backend-bytes`, up to 8 GiB.",
 	},
-	Explains: brokenEtcd,
-	Check: onNode(etcdNode, Inspects, "Compare the database's size with the quota, 2 GiB unless --quota-backend-bytes is set.", "ls -lh /var/lib/etcd/member/snap/db /var/lib/rancher/*/server/db/etcd/member/snap/db 2>/dev/null"),
+	Explains:  brokenEtcd,
+	Check:     onNode(etcdNode, Inspects, "Compare the database's size with the quota, 2 GiB unless --quota-backend-bytes is set.", "ls -lh /var/lib/etcd/member/snap/db /var/lib/rancher/*/server/db/etcd/member/snap/db 2>/dev/null"),
 	ClearedBy: []Ref{alarmDisarmed},
 	Messages: []Message{
 		{Name: "write-refused", Phrases: []string{"database space exceeded", "etcdserver: no space"}, Says: "etcd refuses writes because its database has reached the space quota"},

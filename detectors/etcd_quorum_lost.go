@@ -5,13 +5,13 @@ var peerDown = signal(Message{Name: "peer-down", Phrases: []string{":2380: conne
 var _ = register(Detector{
 	Cause: EtcdQuorumLost,
 	Page: Page{
-		Title: "Most of etcd's members are down",
-		What: "etcd needs more than half of its members to elect a leader. Without one it answers nothing, so the API server stops. A cluster of two stops when either member does.",
+		Title:      "Most of etcd's members are down",
+		What:       "etcd needs more than half of its members to elect a leader. Without one it answers nothing, so the API server stops. A cluster of two stops when either member does.",
 		LookAlikes: "A peer that refuses connections is stopped; one that times out may be behind a firewall. One member down out of three is no loss of quorum, and one election is routine.",
-		Fix: "Start the stopped members. If they are gone for good, restore a snapshot or make one survivor a cluster of its own, and join new members to it.",
+		Fix:        "Start the stopped members. If they are gone for good, restore a snapshot or make one survivor a cluster of its own, and join new members to it.",
 	},
-	Explains: brokenEtcd,
-	Check: onNode(etcdNode, Inspects, "More than half of the members must be listening on the peer port.", "ss -ltnp '( sport = :2380 )'"),
+	Explains:  brokenEtcd,
+	Check:     onNode(etcdNode, Inspects, "More than half of the members must be listening on the peer port.", "ss -ltnp '( sport = :2380 )'"),
 	ClearedBy: []Ref{leaderElected, etcdServing, clusterBuilt, serverUp},
 	Messages: []Message{
 		{Name: "elections", Phrases: []string{"is starting a new election at term"}, Min: 3, With: []Ref{peerDown}, Yields: true,

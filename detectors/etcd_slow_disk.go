@@ -5,15 +5,15 @@ import "time"
 var _ = register(Detector{
 	Cause: EtcdSlowDisk,
 	Page: Page{
-		Title: "etcd's disk syncs too slowly",
-		What: "etcd answers a write only after it is synced to disk, and needs 99% of syncs to take under 10 ms. On a slower disk requests queue, heartbeats come late and the leader changes, so the API server times out and controllers lose their leases.",
+		Title:      "etcd's disk syncs too slowly",
+		What:       "etcd answers a write only after it is synced to disk, and needs 99% of syncs to take under 10 ms. On a slower disk requests queue, heartbeats come late and the leader changes, so the API server times out and controllers lose their leases.",
 		LookAlikes: "`took too long` and `likely from slow disk` also appear when etcd is short of CPU or its peers are far away. Repeated `slow fdatasync` (`sync duration of` before 3.5) times the disk itself, but only appears above 1 s: a disk can be far too slow without it. A sync probe beside etcd's data settles it.",
-		Fix: "Give etcd's data folder an SSD of its own, or a volume with provisioned IOPS, and move other heavy writers off it. Network storage, SD cards and burstable volumes that have spent their credit are the usual culprits.",
+		Fix:        "Give etcd's data folder an SSD of its own, or a volume with provisioned IOPS, and move other heavy writers off it. Network storage, SD cards and burstable volumes that have spent their credit are the usual culprits.",
 	},
 	Explains: brokenEtcd,
-	Hides: []Cause{EtcdQuorumLost, EtcdSlowNetwork},
-	Check: onNode(etcdNode, Inspects, "Times 500 synced writes beside etcd's data, in a temporary file. Over 5 s in all (10 ms each) is too slow for etcd.", syncProbeCommand),
-	Local: true,
+	Hides:    []Cause{EtcdQuorumLost, EtcdSlowNetwork},
+	Check:    onNode(etcdNode, Inspects, "Times 500 synced writes beside etcd's data, in a temporary file. Over 5 s in all (10 ms each) is too slow for etcd.", syncProbeCommand),
+	Local:    true,
 	Messages: []Message{
 		{Name: "slow-sync", Phrases: []string{"slow fdatasync", "sync duration of"}, Regexp: `(?:sync duration of |"?took"?[:=] ?"?)(?P<took>` + duration + `)`,
 			Min: 2, Enough: frequent, Yields: true,

@@ -12,17 +12,17 @@ const dialled = `(?:dial tcp (?P<host>` + hostName + `):(?P<port>\d+)|https://(?
 var _ = registerSymptom(Symptom{
 	ID: APIServerUnreachable,
 	Page: Page{
-		Title: "The API server does not answer",
-		What: "A node, an installer or kubectl cannot reach the API server. Either it is not running, or something on the way stops the connection; the client's error looks much the same in both cases.",
+		Title:      "The API server does not answer",
+		What:       "A node, an installer or kubectl cannot reach the API server. Either it is not running, or something on the way stops the connection; the client's error looks much the same in both cases.",
 		LookAlikes: "`connection refused` means that the host answers and nothing listens. A timeout or `no route to host` points to a firewall, a route or a wrong address. A handshake that times out points to the MTU, a proxy or an overloaded server. `localhost:8080` means that kubectl found no kubeconfig.",
-		Fix: "On a control plane node, run `curl -k https://127.0.0.1:6443/livez`. If it answers, the fault is on the way: try the same from the failing node. If not, give `journalctl -u kubelet` and the logs in `/var/log/pods` to `falter diagnose`.",
+		Fix:        "On a control plane node, run `curl -k https://127.0.0.1:6443/livez`. If it answers, the fault is on the way: try the same from the failing node. If not, give `journalctl -u kubelet` and the logs in `/var/log/pods` to `falter diagnose`.",
 	},
 	Candidates: []Cause{PortBlocked, WrongAddress, RuntimeDown, CgroupMisconfigured, RegistryUnreachable, ProxyMisconfigured, RouteMissing, CertExpired, StaleState, EtcdQuorumLost, SwapEnabled, NodeUndersized, MTUMismatch},
 	Checks: map[Cause]Step{
-		PortBlocked: onNode("{node|the machine that logged this}", Inspects, "If this fails while https://127.0.0.1:6443/livez answers on the control plane node itself, something between them stops the port.", "curl -k -m 5 https://{host|CONTROL_PLANE}:{port|6443}/livez"),
+		PortBlocked:  onNode("{node|the machine that logged this}", Inspects, "If this fails while https://127.0.0.1:6443/livez answers on the control plane node itself, something between them stops the port.", "curl -k -m 5 https://{host|CONTROL_PLANE}:{port|6443}/livez"),
 		WrongAddress: onNode(controlPlaneNode, Inspects, "The API server must be listening, and {host|the address dialled} must be one of this node's addresses or lead to it.", "ss -ltnp '( sport = :6443 )'; ip -brief address"),
 	},
-	Hides: []SymptomID{NodesMissing, NodeNotReady, PodUnschedulable},
+	Hides:     []SymptomID{NodesMissing, NodeNotReady, PodUnschedulable},
 	ClearedBy: []Ref{kubeadmJoined, clusterBuilt, serverUp, nodeRegistered, nodeReady, apiServerUp},
 	Messages: []Message{
 		{Name: "no-kubeconfig", Phrases: []string{"server localhost:8080 was refused", "http://localhost:8080/api", "http://localhost:8080/version", "http://localhost/api"}, Favors: []Cause{WrongAddress},

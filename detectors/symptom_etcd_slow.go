@@ -5,13 +5,13 @@ import "time"
 var _ = registerSymptom(Symptom{
 	ID: EtcdSlow,
 	Page: Page{
-		Title: "etcd's requests take too long",
-		What: "etcd warns about any request that takes over 100 ms. The warning times the whole request, so it looks the same whether etcd waited for its disk, for a CPU or for its peers.",
+		Title:      "etcd's requests take too long",
+		What:       "etcd warns about any request that takes over 100 ms. The warning times the whole request, so it looks the same whether etcd waited for its disk, for a CPU or for its peers.",
 		LookAlikes: "A few warnings while a cluster starts are normal. Delays of some hundred milliseconds make a cluster sluggish but do not stop it: if provisioning is stuck as well, look for a blocked port, leftovers of an earlier install, SELinux, or a role that no node has.",
-		Fix: "Log in to each etcd node; kubectl is not needed. Time synced writes beside etcd's data, then look at the CPU, then at the round trip to the peers. `falter diagnose --ssh NODE` does all of these.",
+		Fix:        "Log in to each etcd node; kubectl is not needed. Time synced writes beside etcd's data, then look at the CPU, then at the round trip to the peers. `falter diagnose --ssh NODE` does all of these.",
 	},
 	Candidates: []Cause{EtcdSlowDisk, EtcdCPUStarved, EtcdSlowNetwork, NodeUndersized},
-	Hides: []SymptomID{APIServerUnreachable, NodeNotReady},
+	Hides:      []SymptomID{APIServerUnreachable, NodeNotReady},
 	Messages: []Message{
 		{Name: "slow-requests", Phrases: []string{"took too long (", "apply request took too long", "entries took too long", "took too long ["},
 			Regexp: `(?:took too long ?[(\[]|"?took"?[:=] ?"?)(?P<took>` + duration + `)`, Enough: sustained, Tells: tellSlowRequests},

@@ -1,22 +1,22 @@
 package detectors
 
 var (
-	etcdBack = []Ref{etcdServing, apiServerUp, clusterBuilt, kubeadmJoined, serverUp}
+	etcdBack  = []Ref{etcdServing, apiServerUp, clusterBuilt, kubeadmJoined, serverUp}
 	peersBack = []Ref{peerActive}
 )
 
 var _ = registerSymptom(Symptom{
 	ID: EtcdUnreachable,
 	Page: Page{
-		Title: "etcd does not answer",
-		What: "A client or a peer cannot reach etcd, or etcd has no leader. The API server cannot start without it, so kubectl does not work either.",
+		Title:      "etcd does not answer",
+		What:       "A client or a peer cannot reach etcd, or etcd has no leader. The API server cannot start without it, so kubectl does not work either.",
 		LookAlikes: "A refused connection means that the member is not running, and its own log says why. A timeout or `no route to host` points to a firewall. Some seconds of either are normal while a server starts.",
-		Fix: "Log in to each etcd node and give etcd's own log to `falter diagnose`: `docker logs etcd` on RKE, `/var/log/pods/kube-system_etcd-*` on kubeadm and RKE2, `journalctl -u k3s` on k3s.",
+		Fix:        "Log in to each etcd node and give etcd's own log to `falter diagnose`: `docker logs etcd` on RKE, `/var/log/pods/kube-system_etcd-*` on kubeadm and RKE2, `journalctl -u k3s` on k3s.",
 	},
 	Candidates: []Cause{EtcdQuorumLost, PortBlocked, StaleState, EtcdCorrupt, DiskFull, WrongAddress, CertExpired, SELinuxDenied, EtcdDBFull, EtcdSlowNetwork},
-	Checks: map[Cause]Step{PortBlocked: onNode("another etcd node", Inspects, "A timeout or \"No route to host\" is a firewall; \"refused\" means that the port is open and etcd is not running.", "nc -vz -w 5 {host|ETCD_NODE} {port|2380}")},
-	Hides: []SymptomID{APIServerUnreachable, NodesMissing, NodeNotReady},
-	ClearedBy: etcdBack,
+	Checks:     map[Cause]Step{PortBlocked: onNode("another etcd node", Inspects, "A timeout or \"No route to host\" is a firewall; \"refused\" means that the port is open and etcd is not running.", "nc -vz -w 5 {host|ETCD_NODE} {port|2380}")},
+	Hides:      []SymptomID{APIServerUnreachable, NodesMissing, NodeNotReady},
+	ClearedBy:  etcdBack,
 	Messages: []Message{
 		{Name: "silent", Phrases: []string{":2379: i/o timeout", ":2380: i/o timeout", ":2379: connect: no route", ":2380: connect: no route", ":2379: getsockopt: no route", ":2380: getsockopt: no route", ":2379: connect: connection timed", ":2380: connect: connection timed"},
 			Regexp: `dial tcp (?P<host>` + hostName + `):(?P<port>23[78][09])`, ClearedBy: peersBack, Says: "Connections to etcd at {host}:{port} get no answer", Favors: []Cause{PortBlocked, EtcdSlowNetwork}},

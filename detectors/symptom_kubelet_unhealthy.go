@@ -3,15 +3,15 @@ package detectors
 var _ = registerSymptom(Symptom{
 	ID: KubeletUnhealthy,
 	Page: Page{
-		Title: "The kubelet does not start, or is not healthy",
-		What: "The kubelet runs every pod on a node, the control plane's included. An installer sees only that its health port stays shut; the kubelet's own log says why it exits.",
+		Title:      "The kubelet does not start, or is not healthy",
+		What:       "The kubelet runs every pod on a node, the control plane's included. An installer sees only that its health port stays shut; the kubelet's own log says why it exits.",
 		LookAlikes: "Before `kubeadm init` or `join` has written its configuration, a kubelet that restarts every few seconds is normal.",
-		Fix: "On the node, run `journalctl -u kubelet --no-pager | falter diagnose -`. On k3s the unit is `k3s` or `k3s-agent`; RKE2 writes `/var/lib/rancher/rke2/agent/logs/kubelet.log`; on RKE use `docker logs kubelet`.",
+		Fix:        "On the node, run `journalctl -u kubelet --no-pager | falter diagnose -`. On k3s the unit is `k3s` or `k3s-agent`; RKE2 writes `/var/lib/rancher/rke2/agent/logs/kubelet.log`; on RKE use `docker logs kubelet`.",
 	},
 	Candidates: []Cause{SwapEnabled, CgroupMisconfigured, RuntimeDown, VersionSkew, StaleState, CertExpired, KernelPrerequisite, PortInUse, LimitsExhausted, DiskFull, PortBlocked},
-	Checks: map[Cause]Step{PortBlocked: onNode(controlPlaneNode, Inspects, "Any HTTP answer, even 401, means that the kubelet's port is open.", "curl -k -m 5 https://{host|NODE}:10250/healthz")},
-	Hides: []SymptomID{APIServerUnreachable, NodesMissing, NodeNotReady},
-	ClearedBy: append([]Ref{kubeletUp, apiServerUp}, nodeStarted...),
+	Checks:     map[Cause]Step{PortBlocked: onNode(controlPlaneNode, Inspects, "Any HTTP answer, even 401, means that the kubelet's port is open.", "curl -k -m 5 https://{host|NODE}:10250/healthz")},
+	Hides:      []SymptomID{APIServerUnreachable, NodesMissing, NodeNotReady},
+	ClearedBy:  append([]Ref{kubeletUp, apiServerUp}, nodeStarted...),
 	Messages: []Message{
 		{Name: "healthz", Phrases: []string{"the kubelet isn't running or healthy", "The kubelet is not healthy after", "10248/healthz' failed", "10248/healthz' returned error", ":10248: connect: connection refused", ":10248: getsockopt: connection refused", "Service [kubelet] is not healthy", "for service [kubelet] on host", "failed while waiting for the kubelet to start", "K8S_KUBELET_NOT_RUNNING"},
 			Says: "The kubelet did not answer its health check"},

@@ -3,14 +3,14 @@ package detectors
 var _ = registerSymptom(Symptom{
 	ID: NodeNotReady,
 	Page: Page{
-		Title: "A registered node is NotReady",
-		What: "The node has joined, but its kubelet reports that it cannot run pods, or has stopped reporting. The reason is in the node's Ready condition and in the kubelet's log.",
+		Title:      "A registered node is NotReady",
+		What:       "The node has joined, but its kubelet reports that it cannot run pods, or has stopped reporting. The reason is in the node's Ready condition and in the kubelet's log.",
 		LookAlikes: "Every node is NotReady for its first seconds, until the network plugin starts. `Kubelet stopped posting node status` means that the kubelet is down or cut off; `NetworkPluginNotReady` that it runs and has no network plugin.",
-		Fix: "Give `kubectl describe node NAME`, or the node's `journalctl -u kubelet`, to `falter diagnose`.",
+		Fix:        "Give `kubectl describe node NAME`, or the node's `journalctl -u kubelet`, to `falter diagnose`.",
 	},
 	Candidates: []Cause{CNIMissing, RuntimeDown, PortBlocked, DiskFull, NodeUndersized, RegistryUnreachable, CertExpired, SwapEnabled, LimitsExhausted},
-	Hides: []SymptomID{PodUnschedulable},
-	ClearedBy: []Ref{nodeReady, listedReady},
+	Hides:      []SymptomID{PodUnschedulable},
+	ClearedBy:  []Ref{nodeReady, listedReady},
 	Messages: []Message{
 		{Name: "silent", Phrases: []string{"Kubelet stopped posting node status", "Kubelet never posted node status", "NodeStatusUnknown"}, Says: "A kubelet has stopped reporting to the API server",
 			Favors: []Cause{NodeUndersized, PortBlocked, RuntimeDown, CertExpired, SwapEnabled}, Against: []Cause{CNIMissing}},
@@ -24,4 +24,4 @@ var _ = registerSymptom(Symptom{
 })
 
 var listedReady = signal(Message{Name: "listed-ready", Phrases: []string{" Ready <none>", " Ready control-plane", " Ready master", " Ready worker", " Ready agent", " Ready node", " Ready controlplane", " Ready etcd"},
-	Regexp: `(?P<node>` + hostName + `) Ready \S+ (?:\d+[smhdy])+ v\d`, Only: true})
+	Regexp: `(?P<node>` + hostName + `) Ready \S+ (?:\d+[smhdy])+ v\d`})

@@ -56,6 +56,20 @@ type Verdict struct {
 	RuledOut bool
 }
 
+// together makes one Live of judges that look at different evidence. A finding outranks a ruling out.
+func together(judges ...func(*evidence.Bundle) Verdict) func(*evidence.Bundle) Verdict {
+	return func(b *evidence.Bundle) Verdict {
+		var all Verdict
+		for _, judge := range judges {
+			verdict := judge(b)
+			all.Findings = append(all.Findings, verdict.Findings...)
+			all.RuledOut = all.RuledOut || verdict.RuledOut
+		}
+		all.RuledOut = all.RuledOut && len(all.Findings) == 0
+		return all
+	}
+}
+
 // Symptom is everything falter knows about one symptom.
 type Symptom struct {
 	ID   SymptomID

@@ -1,6 +1,36 @@
 package detectors
 
+// clusterPorts matches the ports of etcd, the API server, the supervisor, the kubelet and the overlays.
+const clusterPorts = `(?:2379|2380|6443|9345|10250|8472|4789)`
+
 var _ = register(Detector{
 	Cause: PortBlocked,
-	Live:  portBlockedLive,
+	Page: Page{
+		Title:      "A firewall stops a port that the cluster needs",
+		What:       "Nodes need TCP 6443 to the API server, 9345 on RKE2, 2379 and 2380 between etcd members, 10250 to each kubelet, and the network plugin's UDP port. A host firewall, security group or ACL that stops one leaves each program healthy on its own machine and unable to reach the other.",
+		LookAlikes: "A timeout also comes from a wrong address, a missing route or a machine that is off, and `no route to host` from a firewall that rejects as well as from a host that is down. The port is blocked when it answers on the machine itself, the machine answers on other ports, and this one does not.",
+		Fix:        "Allow the port from the cluster's own addresses, in the host's firewall and in the cloud's. In a shared VPC the rules are in the host project.",
+	},
+	Explains:  brokenNetwork,
+	Hides:     []Cause{EtcdQuorumLost, EtcdSlowNetwork, CNIMissing},
+	Check:     onNode(failingNode, Inspects, "Look for a rule or a default policy that drops or rejects 6443, 9345, 2379, 2380, 10250 or UDP 8472. Check the cloud's security groups too.", "ufw status verbose; firewall-cmd --list-all; iptables -S | grep -E 'DROP|REJECT'; nft list ruleset | grep -E 'drop|reject'"),
+	ClearedBy: provisioned,
+	Messages: []Message{
+		{Name: "rke-check", Phrases: []string{"is not able to connect to the following ports"}, Regexp: mayHold(`Host \[(?P<from>[\w.-]+)\]`, `ports: \[(?P<host>[\w.-]+):(?P<port>\d+)`),
+			Says: "RKE's port check found that {from|a node} cannot connect to {host|another node} on port {port|that the cluster needs}"},
+		{Name: "kernel-log", Phrases: []string{"[UFW BLOCK]", "_REJECT: IN=", "_DROP: IN=", "denied: IN=", "dropped: IN="},
+			Regexp: `SRC=(?P<from>` + privateIPv4 + `) DST=(?P<host>[\d.]+) .*PROTO=(?P<protocol>TCP|UDP) SPT=\d+ DPT=(?P<port>` + clusterPorts + `)\b`, Unless: ` (?:ACK|RST|FIN) `,
+			Says: "The firewall of {host} stops {protocol} port {port} from {from}"},
+		{Name: "prohibited", Phrases: []string{"admin prohibited", "administratively prohibited filter"}, Regexp: `(?P<host>` + ipv4 + `) unreachable - admin`,
+			Says: "A firewall rejects connections to {host}"},
+		{Name: "scan", Phrases: []string{"/tcp filtered"}, Regexp: `\b(?P<port>` + clusterPorts + `)/tcp filtered`, Says: "A port scan shows port {port} as filtered"},
+		{Name: "azure-policy", Phrases: []string{"No rule matched. Proceeding with default action"}, Regexp: `Deny`, Says: "Azure Firewall denies the nodes' requests"},
+		{Name: "firewalld", Phrases: []string{"firewalld is active"}, Hint: true},
+		{Name: "rejected", Phrases: []string{"no route to host"}, Regexp: `:` + clusterPorts + `: `, Hint: true},
+	},
+	Fix: steps(
+		onNode("{host|the node that is dialled}", Manual, "Open the port to the other nodes, with whichever firewall runs here. Use udp for 8472 and 4789.",
+			`firewall-cmd --permanent --add-port={port|PORT}/tcp && firewall-cmd --reload  # or: ufw allow from {from|NODE_RANGE} to any port {port|PORT}`),
+		onNode("{from|the node that dials}", Inspects, "If this still times out, open the port in the security group or ACL between them. \"Refused\" means that the way is open.", `nc -vz -w 5 {host|NODE} {port|PORT}`)),
+	Live: together(portBlockedLive, portBlockedCloud),
 })

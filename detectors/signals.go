@@ -43,9 +43,11 @@ var (
 
 // A pattern's building blocks.
 const (
-	ipv4     = `\d{1,3}(?:\.\d{1,3}){3}`
-	cidr     = ipv4 + `/\d+`
-	hostName = `[A-Za-z0-9][\w.-]*\w`
+	ipv4 = `\d{1,3}(?:\.\d{1,3}){3}`
+	cidr = ipv4 + `/\d+`
+	// privateIPv4 is an address that is not on the internet.
+	privateIPv4 = `(?:10\.\d+|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d+\.\d+`
+	hostName    = `[A-Za-z0-9][\w.-]*\w`
 	// duration is a Go duration of a millisecond or more.
 	duration = `(?:\d+h)?(?:\d+m)?\d+(?:\.\d+)?m?s`
 	// warning marks a line that its program went on from.

@@ -63,4 +63,5 @@ var _ = registerSymptom(Symptom{
 			Regexp: `(?i)out of expected \d|nodes?\(?s?\)? register timeout|(?:timed? ?out|failed|gave up)\b.{0,60}waiting for .{0,60}to (?:be registered|register|join)|Got 0 worker nodes`,
 			Says:   "The provisioner gave up waiting for its nodes"},
 	},
+	Live: nodesMissingCloud,
 })

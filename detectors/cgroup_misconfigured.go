@@ -1,0 +1,32 @@
+package detectors
+
+var _ = register(Detector{
+	Cause: CgroupMisconfigured,
+	Page: Page{
+		Title:      "The node's cgroups do not suit the kubelet",
+		What:       "The kubelet and the runtime must use one cgroup driver, the kernel must offer the cpu, cpuset, memory and pids controllers, and both programs must support the cgroup version. Otherwise the kubelet exits, or containers are killed soon after they start.",
+		LookAlikes: "A warning that `cgroupfs` is not the recommended driver, or about an optional controller such as hugetlb, is harmless. With containerd a mismatch of drivers often logs nothing but `Pod sandbox changed`.",
+		Fix:        "Use the systemd driver in both: `SystemdCgroup = true` for containerd, `cgroupDriver: systemd` for the kubelet. Turn controllers and cgroup v2 on in the kernel's command line.",
+	},
+	Explains:  brokenNode,
+	Hides:     []Cause{RuntimeDown},
+	Check:     onNode(failingNode, Inspects, "The kubelet's and the runtime's drivers must agree, and the controllers must include cpuset, cpu, memory and pids.", "grep -s cgroupDriver /var/lib/kubelet/config.yaml; containerd config dump | grep SystemdCgroup; cat /sys/fs/cgroup/cgroup.controllers"),
+	Local:     true,
+	ClearedBy: nodeStarted,
+	Messages: []Message{
+		{Name: "drivers", Phrases: []string{"is different from docker cgroup driver", "is different from docker"}, Regexp: mayHold(`kubelet cgroup driver: "?(?P<kubelet>\w+)`, `docker cgroup driver: "?(?P<runtime>\w+)`),
+			Says: "The kubelet uses the {kubelet|one} cgroup driver, and Docker uses {runtime|another}",
+			Fix:  steps(onNode(thisNode, Manual, `Add "exec-opts": ["native.cgroupdriver={kubelet|systemd}"] to /etc/docker/daemon.json, then restart both.`, "systemctl restart docker kubelet"))},
+		{Name: "path", Phrases: []string{"expected cgroupsPath to be of format", "did not receive slice as parent", "cgroup-parent for systemd cgroup should be a valid slice", "cgroupfs manager conmon cgroup should be"}, Says: "The kubelet and the runtime use different cgroup drivers",
+			Fix: steps(onNode(thisNode, Manual, "Set the kubelet's cgroupDriver to systemd, and containerd's SystemdCgroup to true; then restart both.", "grep -rsiE 'cgroup_?(driver|manager)|SystemdCgroup' /var/lib/kubelet/config.yaml /etc/containerd /etc/crio"))},
+		{Name: "controller", Phrases: []string{"failed to find memory cgroup", "failed to find cpuset cgroup", "failed to find cpu cgroup", "failed to find pids cgroup", "missing required cgroups", "Following Cgroup subsystem not mounted", "memory cgroup is not enabled", "has some missing controllers", "requires setting systemd property", "cgroup controller is not", "failed to find subsystem mount for required subsystem"},
+			Regexp: `(?i)cgroup|Delegate|subsystem mount`, Unless: `WARNING|optional`, Says: "A cgroup controller that the kubelet needs is off, or is not delegated to it",
+			Fix: steps(onNode(thisNode, Manual, "Add `cgroup_enable=cpuset cgroup_enable=memory cgroup_memory=1` to the kernel's command line (cmdline.txt on a Raspberry Pi), and reboot. In a container or a rootless session, delegate the controllers from the host.", "cat /proc/cmdline /sys/fs/cgroup/cgroup.controllers"))},
+		{Name: "verification", Phrases: []string{"CGROUPS_MEMORY: missing", "CGROUPS_CPU: missing", "CGROUPS_CPUSET: missing"}, Yields: true, Says: "The kernel lacks a cgroup controller that the kubelet needs"},
+		{Name: "version", Phrases: []string{"not run on a host using cgroup v1", "cgroup v1 support is unsupported", "cgroups v1 support is deprecated", "cgroup mountpoint does not exist", "mountpoint for cpu not found", "mountpoint for devices not found", "Devices cgroup isn't mounted", "cannot find cgroup mount destination", "unhandled cgroup mode", "unified cgroup hierarchy is not supported", "cannot enter cgroupv2", "cgroup namespaces aren't enabled", "Failed to mount cgroup at /sys/fs/cgroup/systemd"},
+			Unless: `\b[WI]\d{4} |` + warning, Says: "The host's cgroups are of a version or layout that the kubelet or the runtime does not support",
+			Fix: steps(onNode(thisNode, Manual, "This prints cgroup2fs for v2 and tmpfs for v1. New releases need v2, and those before 1.19 need v1: set systemd.unified_cgroup_hierarchy on the kernel's command line, or change the release.", "stat -fc %T /sys/fs/cgroup"))},
+		{Name: "warning", Phrases: []string{"[WARNING IsDockerSystemdCheck]", "Pod sandbox changed, it will be killed"}, Hint: true},
+	},
+	Fix: steps(onNode(thisNode, Manual, "See which controllers are on. Turn the missing ones on in the kernel's command line, and reboot.", "cat /proc/cmdline /proc/cgroups")),
+})

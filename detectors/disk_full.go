@@ -1,0 +1,33 @@
+package detectors
+
+var diskFreed = signal(Message{Name: "disk-freed", Phrases: []string{"status is now: NodeHasNoDiskPressure"}})
+
+var _ = register(Detector{
+	Cause: DiskFull,
+	Page: Page{
+		Title:      "A node's disk or inodes are full",
+		What:       "Images cannot be unpacked and etcd cannot write. Well before that, at 85 to 90% full, the kubelet deletes images, evicts pods and taints the node.",
+		LookAlikes: "`no space left on device` from inotify or from a cgroup is `limits-exhausted`, and etcd's `database space exceeded` is its own quota. `invalid capacity 0 on image filesystem` is routine as a kubelet starts.",
+		Fix:        "Free or add space under `/var/lib`. If `df -h` shows room, look at `df -i`.",
+	},
+	Explains:  brokenEtcd,
+	Hides:     []Cause{RegistryUnreachable, RuntimeDown, EtcdQuorumLost, EtcdCorrupt, CNIMissing, PlacementMismatch},
+	Check:     onNode(failingNode, Inspects, "The kubelet needs 15% of the space and 5% of the inodes free.", "df -h / /var/lib /var/log; df -i / /var/lib"),
+	Local:     true,
+	ClearedBy: provisioned,
+	Messages: []Message{
+		{Name: "write", Phrases: []string{"no space left on device", "not enough space on the disk", "database or disk is full"}, Regexp: mayHold(`(?:write|open|mkdir|create|fallocate) (?P<top>/(?:var/lib/|var/)?[\w.-]+)`), Unless: notDiskSpace + `|/dev/shm`,
+			Says: "The disk that holds {top|the node's data} is full"},
+		{Name: "pressure", Phrases: []string{"NodeHasDiskPressure", "KubeletHasDiskPressure", "kubelet has disk pressure", "node had condition: [DiskPressure]", "low on resource: ephemeral-storage", "low on resource: inodes", "low on resource: nodefs", "low on resource: imagefs", "attempting to reclaim ephemeral-storage", "to reclaim\" resourceName=\"ephemeral-storage", "to reclaim nodefs", "to reclaim imagefs"},
+			ClearedBy: []Ref{diskFreed}, Says: "The kubelet finds the disk nearly full, and evicts or refuses pods"},
+		{Name: "taint", Phrases: []string{"node.kubernetes.io/disk-pressure", "node(s) had disk pressure"}, Regexp: `node\(s\) had|^Taints:`, ClearedBy: []Ref{diskFreed, podScheduled}, Yields: true, Says: "A node takes no pods because its disk is nearly full"},
+		{Name: "images", Phrases: []string{"failed to garbage collect required amount of images", "FreeDiskSpaceFailed"}, Yields: true, Says: "The disk is over the kubelet's threshold, and deleting images does not free enough"},
+		{Name: "installer", Phrases: []string{"is out of disk space", "RSRC_DOCKER_STORAGE", "have enough free space in"}, Says: "The installer finds the disk full"},
+	},
+	Fix: steps(
+		onNode(thisNode, Inspects, "See which file system is full, and of what.", "df -h; df -i; du -xh -d 3 /var 2>/dev/null | sort -h | tail -n 15"),
+		onNode(thisNode, Manual, "Delete what is not needed, or grow the disk. This removes unused images, which must then be pulled again, and old journals.", "crictl rmi --prune; journalctl --vacuum-size=200M")),
+})
+
+// notDiskSpace matches the kernel's other tables, which report that they are full in a disk's words.
+const notDiskSpace = `(?i:inotify|watch|fsnotify|cgroup|keyring|session key|bpf|semget|mount.*no space)|Failed to start cAdvisor`

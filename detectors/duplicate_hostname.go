@@ -1,0 +1,25 @@
+package detectors
+
+var _ = register(Detector{
+	Cause: DuplicateHostname,
+	Page: Page{
+		Title:      "Two nodes have one name",
+		What:       "A node is known by its host name. Clones of one image share it, so the second is refused, or the two take turns as one node.",
+		LookAlikes: "A machine that was installed again under its old name is refused in the same words. On k3s and RKE2, `Node password rejected` means either; see whether the node of that name is still Ready.",
+		Fix:        "Give each machine its own host name before it joins. If the other holder of the name is gone, delete its Node.",
+	},
+	Explains:  brokenNode,
+	Check:     atDesk(Inspects, "A node that has the new machine's name and another address is the other holder.", "kubectl get nodes -o wide"),
+	Local:     true,
+	ClearedBy: []Ref{kubeadmJoined, clusterBuilt, serverUp, nodeRegistered},
+	Messages: []Message{
+		{Name: "kubeadm", Phrases: []string{"already exists in the cluster"}, Regexp: `Node with name "?(?P<name>[\w.-]+)`, Says: "A Ready node is already named {name}"},
+		{Name: "etcd", Phrases: []string{"duplicate node name found"}, Says: "Another server of the cluster has this node's name"},
+		{Name: "rke", Phrases: []string{"Cluster can't have duplicate node"}, Regexp: mayHold(`duplicate node: (?P<name>[\w.-]*\w)`), Says: "The cluster's configuration names {name|a node} twice"},
+		{Name: "installer", Phrases: []string{"hostname is not unique", "hostnames must be unique", "duplicate hostname", "same hostname"}, Regexp: `(?i)not unique|must be unique|duplicate hostnames? (?:found|detected)|(?:has|have) the same hostname`, Unless: `(?i)\b(?:if|may|might)\b`, Says: "Two machines have one host name"},
+		{Name: "password", Phrases: []string{"Node password rejected", "unable to verify hash for node", "unable to verify password for node"}, Hint: true},
+	},
+	Fix: steps(
+		onNode(thisNode, Manual, "Give this machine a name of its own, and join again.", "hostnamectl set-hostname NEW_NAME"),
+		atDesk(Manual, "Or, only if the other machine of that name is gone for good, delete its Node.", "kubectl delete node {name|NAME}")),
+})

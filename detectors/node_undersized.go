@@ -1,0 +1,26 @@
+package detectors
+
+var _ = register(Detector{
+	Cause: NodeUndersized,
+	Page: Page{
+		Title:      "The node has too few CPUs or too little memory for its role",
+		What:       "A control plane needs 2 CPUs and about 2 GB of memory, and Rancher more. On less the installer refuses to start, or the kernel kills the API server or etcd.",
+		LookAlikes: "A container that is killed at its own memory limit says `Memory cgroup out of memory`, and the node may have plenty. A pod that fits no node is `pod-too-large`.",
+		Fix:        "Give the machine at least 2 CPUs and 4 GB. Ignoring the check only moves the failure later.",
+	},
+	Explains:  brokenEtcd,
+	Hides:     []Cause{EtcdCPUStarved, EtcdQuorumLost},
+	Check:     onNode(failingNode, Inspects, "A control plane needs 2 CPUs and 1700 MB, and the kernel should have killed nothing.", "nproc; free -m; dmesg | grep -i 'out of memory' | tail"),
+	Local:     true,
+	ClearedBy: provisioned,
+	Messages: []Message{
+		{Name: "cpus", Phrases: []string{"number of available CPUs", "[ERROR NumCPU]"}, Regexp: mayHold(`CPUs (?P<have>\d+) is less than the required (?P<need>\d+)`), Unless: `WARNING`, Says: "The node has {have|too few} CPU, and needs {need|2}"},
+		{Name: "memory", Phrases: []string{"the system RAM (", "[ERROR Mem]"}, Regexp: mayHold(`RAM \((?P<have>\d+ MB)\) is less than the minimum (?P<need>\d+ MB)`), Unless: `WARNING`, Says: "The node has {have|too little} of memory, and needs {need|1700 MB}"},
+		{Name: "installer", Phrases: []string{"RSRC_INSUFFICIENT_CORES", "RSRC_INSUFFICIENT_SYS_MEMORY", "RSRC_INSUFFICIENT_REQ_MEMORY", "RSRC_INSUFFICIENT_CONTAINER_MEMORY", "is less than the minimum allowed of", "ansible_memtotal_mb >=", "SystemPoolSkuTooLow"}, Says: "The installer finds too few CPUs or too little memory"},
+		{Name: "reserved", Phrases: []string{"invalid Node Allocatable configuration"}, Regexp: `"(?:memory|cpu)"`, Says: "The kubelet is told to reserve more than the node has"},
+		{Name: "killed", Phrases: []string{"Out of memory: Kill", "System OOM encountered"}, Regexp: `(?:process \d+ \(|victim process: )(?P<process>kube-apiserver|etcd|kubelet|k3s[\w-]*|rke2|rancher|kube-controller|kubelite)\b`, Unless: `(?i)memory cgroup`,
+			Says: "The node ran out of memory, and the kernel killed {process}"},
+		{Name: "short", Phrases: []string{"[WARNING NumCPU]", "[WARNING Mem]", "System OOM encountered", "NodeHasInsufficientMemory", "invoked oom-killer", "runtime: out of memory"}, Hint: true},
+	},
+	Fix: steps(onNode(thisNode, Manual, "Resize the machine to at least 2 CPUs and 4 GB, and try again. This shows what it has now.", "nproc; free -m")),
+})

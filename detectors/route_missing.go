@@ -1,0 +1,28 @@
+package detectors
+
+var _ = register(Detector{
+	Cause: RouteMissing,
+	Page: Page{
+		Title:      "There is no route to an address that the cluster needs",
+		What:       "The node, or its subnet, has no route, gateway or NAT for the address. Kubernetes also picks a node's own address from its default route, so it does not start without one, even with no internet.",
+		LookAlikes: "`network is unreachable` comes from the node's own routing table. `no route to host`, despite its words, is usually a firewall that rejects or a host that is down. An unreachable IPv6 address on an IPv4 network is routine.",
+		Fix:        "Add the route, and make it last in the network's configuration. A private subnet needs a NAT gateway or private endpoints; an air-gapped node needs a default route, even to a dummy interface.",
+	},
+	Explains:  brokenNetwork,
+	Hides:     []Cause{RegistryUnreachable, DNSFailure, EtcdQuorumLost, CNIMissing},
+	Check:     onNode(failingNode, Inspects, "There must be a default route, or one that holds the control plane's address.", "ip route; ip -6 route"),
+	Local:     true,
+	ClearedBy: nodeStarted,
+	Messages: []Message{
+		{Name: "no-default", Phrases: []string{"no default routes found", "unable to select an IP from default routes", "Unable to find default route", "could not find default route", "no default route found"}, Unless: `WARNING|level=(?:warn|info|debug)|\b[WI]\d{4} `,
+			Says: "The node has no default route, from which Kubernetes picks its address"},
+		{Name: "unreachable", Phrases: []string{"network is unreachable"}, Regexp: `(?i)(?:dial (?:tcp4?|udp4?) |connect to (?:host )?)(?P<host>` + ipv4 + `)\b[^"]{0,40}network is unreachable`, Unless: `169\.254\.|\bW\d{4} .*(?:version|stable)|` + imagePull,
+			Says: "The node has no route to {host}"},
+		{Name: "cloud", Phrases: []string{"does not have a route to an internet gateway", "RouteTableMissingDefaultRoute", "Default route 0.0.0.0/0 missing", "ExistingRouteTableNotAssociatedWithSubnet", "Ec2SubnetInvalidConfiguration", "does not automatically assign public IP"},
+			Regexp: mayHold(`(?P<subnet>subnet-[0-9a-f]{8,})`), Says: "The subnet {subnet|of the nodes} gives them no way out",
+			Fix: steps(viaCloud(Manual, "Give the subnet a default route through NAT or a firewall, or let it assign public addresses.", `aws ec2 describe-route-tables --filters Name=association.subnet-id,Values={subnet|SUBNET}  # AKS: az network route-table route list -g GROUP --route-table-name TABLE`))},
+		{Name: "no-way", Phrases: []string{"network is unreachable"}, Unless: `\[[\da-f]*:[\da-f:]+\]`, Hint: true},
+	},
+	Fix:  steps(onNode(thisNode, Manual, "Add a default route through this network's gateway, then make it last in netplan or NetworkManager.", "ip route add default via GATEWAY")),
+	Live: routeMissingCloud,
+})

@@ -1,0 +1,41 @@
+package detectors
+
+// noRuntime matches a request that never got to the container runtime.
+const noRuntime = `\.sock: connect|Cannot connect to the Docker daemon|unknown service runtime`
+
+var _ = register(Detector{
+	Cause: RuntimeDown,
+	Page: Page{
+		Title:      "The container runtime is stopped, or its CRI is disabled",
+		What:       "The kubelet runs every container through the runtime's socket, and exits without it. The containerd package from Docker ships with the CRI plugin disabled, so containerd can be running and still be of no use.",
+		LookAlikes: "`unknown service runtime.v1.RuntimeService` is a disabled CRI plugin, or containerd older than 1.6. `permission denied` on the socket is the user's rights. crictl's complaints about default endpoints that it tries in turn are harmless.",
+		Fix:        "Start the runtime, and read its log if it does not stay up. Remove `cri` from `disabled_plugins` in `/etc/containerd/config.toml`.",
+	},
+	Explains:  brokenNode,
+	Hides:     []Cause{CNIMissing, RegistryUnreachable, EtcdQuorumLost},
+	Check:     onNode(failingNode, Inspects, "The runtime must answer with its version.", "crictl version || systemctl status --no-pager containerd crio docker"),
+	Local:     true,
+	ClearedBy: append([]Ref{kubeletUp}, nodeStarted...),
+	Messages: []Message{
+		{Name: "cri-disabled", Phrases: []string{"unknown service runtime.v1"}, Says: "The runtime answers, but does not serve the CRI: its plugin is disabled, failed to load, or is too old",
+			Fix: steps(onNode(thisNode, Repairs, "Enable containerd's CRI plugin and restart it. Kubernetes 1.26 and later also need containerd 1.6 or later.", `sed -i.bak -E '/^ *disabled_plugins/s/"(io.containerd.grpc.v1.)?cri",? *//' /etc/containerd/config.toml && systemctl restart containerd`))},
+		{Name: "cri-failed", Phrases: []string{"failed to load plugin io.containerd.grpc.v1.cri", "containerd: failed to load TOML", "unable to configure the Docker daemon with file", "failed to start daemon: "}, Yields: true, ClearedBy: []Ref{runtimeServing}, Says: "The runtime fails as it starts"},
+		{Name: "preflight", Phrases: []string{"container runtime is not running", "docker service is not active", "[ERROR Service-Docker]", "[ERROR CRI]"}, Unless: `WARNING|permission denied`, Says: "The container runtime is not running"},
+		{Name: "socket", Phrases: []string{".sock: connect: no such file", ".sock: connect: connection refused", ".sock: connect: resource temporarily"},
+			Regexp: `(?P<socket>/[\w./-]*(?:containerd|crio|cri-dockerd|docker|dockershim)\.sock): connect`, Unless: `Waiting for containerd|Waiting for CRI|(?i:factory|cadvisor)|using default endpoints`, Without: []Ref{endpointsGuessed}, Yields: true, ClearedBy: []Ref{runtimeUp},
+			Says: "Nothing listens on {socket}"},
+		{Name: "docker", Phrases: []string{"Cannot connect to the Docker daemon", "docker daemon is not running"}, Unless: `(?i)factory|permission denied|tunnel|WARNING`, Yields: true, ClearedBy: []Ref{runtimeUp}, Says: "The Docker daemon does not answer"},
+		{Name: "kubelet", Phrases: []string{"container runtime is down", "validate CRI v1 runtime API for endpoint", "failed to get docker version"}, Unless: startingUp + `|permission denied`, Without: []Ref{endpointsGuessed}, Yields: true, ClearedBy: []Ref{runtimeUp}, Says: "The kubelet gets no answer from the container runtime"},
+		{Name: "unit", Phrases: []string{"Failed to start containerd", "Failed to start Docker Application", "Failed to start docker.service", "Failed to start Container Runtime Interface", "Failed to start crio.service", "Job for containerd.service failed", "Job for docker.service failed", "Job for crio.service failed", "containerd.service: Failed with result", "docker.service: Failed with result", "crio.service: Failed with result", "containerd exited: exit status"},
+			Unless: `containerd (?:task|container ")`, Yields: true, ClearedBy: []Ref{runtimeUp}, Says: "The container runtime's service does not start"},
+	},
+	Fix: steps(
+		onNode(thisNode, Repairs, "Start whichever runtime is installed, now and for later boots.", `for u in containerd crio docker cri-docker; do if systemctl cat $u >/dev/null 2>&1; then systemctl enable --now $u; fi; done`),
+		onNode(thisNode, Inspects, "If it does not stay up, its log says why.", "journalctl --no-pager -n 50 -u containerd -u crio -u docker")),
+})
+
+var (
+	runtimeServing = signal(Message{Name: "runtime-serving", Phrases: []string{"Container runtime initialized", "Daemon has completed initialization"}})
+	// endpointsGuessed shows crictl trying each usual socket, most of which no machine has.
+	endpointsGuessed = signal(Message{Name: "endpoints-guessed", Phrases: []string{"connect using default endpoints"}})
+)

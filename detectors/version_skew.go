@@ -1,0 +1,36 @@
+package detectors
+
+var _ = register(Detector{
+	Cause: VersionSkew,
+	Page: Page{
+		Title:      "The components' versions do not fit together",
+		What:       "A kubelet may not be newer than its control plane, kubeadm handles only its own minor release and the one before, and each needs a runtime and flags of its time. An unpinned package is the usual way to get a mismatch.",
+		LookAlikes: "kubectl's warning about its own version, `remote version is much newer` and a Docker that is `not on the list of validated versions` are harmless.",
+		Fix:        "Install the same minor release of kubeadm and the kubelet as the control plane runs, and hold the packages. Upgrade one minor release at a time.",
+	},
+	Explains:  brokenNode,
+	Hides:     []Cause{RuntimeDown, CNIMissing},
+	Check:     onNode(failingNode, Inspects, "Neither kubeadm nor the kubelet may be newer than the control plane, and containerd must be 1.6 or later.", "kubeadm version -o short; kubelet --version; containerd --version"),
+	Local:     true,
+	ClearedBy: nodeStarted,
+	Messages: []Message{
+		{Name: "kubelet", Phrases: []string{"kubelet version is higher than the control plane", "[ERROR KubeletVersion]"}, Regexp: mayHold(`Kubelet version: "?(?P<kubelet>[\w.]+)`, `Control plane version: "?(?P<plane>[\w.]+)`), Unless: `WARNING|couldn't get kubelet version|executable file not found`,
+			Says: "The kubelet's version ({kubelet|as installed}) does not fit the control plane's ({plane|as asked for})"},
+		{Name: "kubeadm", Phrases: []string{"only supports deploying clusters with the control plane version", "uses an old API spec", "uses a deprecated API spec", "is too high; kubeadm can upgrade only", "is at least one minor release higher than the kubeadm", "is higher than the kubeadm version", "kubelets in this cluster that are too old", "is too low; kubeadm can downgrade only"},
+			Unless: goesOn, Says: "This kubeadm does not handle the cluster's version or its configuration"},
+		{Name: "config", Phrases: []string{"is registered for version"}, Regexp: `no kind "?\w+"? is registered for version "?(?:kubeadm|kubelet\.config|kubeproxy\.config)\.k8s\.io`, Unless: goesOn, Says: "The configuration was written for another release"},
+		{Name: "flag", Phrases: []string{"unknown flag: --", "unrecognized feature gate"},
+			Regexp: `unknown flag: (?P<flag>--(?:network-plugin|cni-(?:bin|conf)-dir|container-runtime|allow-privileged|image-pull-progress-deadline|dynamic-config-dir|insecure-port|require-kubeconfig|cadvisor-port|logtostderr|pod-infra-container-image|azure-container-registry-config|keep-terminated-pod-volumes|docker-endpoint))(?:[^\w-]|$)|unrecognized feature gate: (?P<flag>\w+)`, Unless: goesOn,
+			Says: "The configuration uses {flag}, which this release does not have",
+			Fix:  steps(onNode(thisNode, Manual, "Remove it from the files that this lists, or install the release that they were written for.", "grep -rls -e {flag} /var/lib/kubelet/*.env /var/lib/kubelet/config.yaml /etc/default /etc/sysconfig /etc/systemd/system /etc/kubernetes /etc/rancher"))},
+		{Name: "docker", Phrases: []string{"Unsupported Docker version found", "Minimum supported API version is", "Maximum supported API version is", "client is newer than server", "docker API version is older than"}, Unless: goesOn, Says: "Docker's version is not one that its client supports",
+			Fix: steps(onNode(thisNode, Manual, "Install a Docker release that the installer supports, or a newer installer.", "docker version"))},
+		{Name: "etcd", Phrases: []string{"cluster cannot be downgraded", "invalid downgrade; server version is lower", "incompatible with current running cluster", "remote version is too low", "remote version is too high"}, Says: "This etcd's version does not fit its cluster's or its data's"},
+		{Name: "cni", Phrases: []string{"incompatible CNI versions", "unsupported CNI result version", "plugin does not support config version"}, Regexp: `(?i)CNI|plugin`, Says: "The CNI programs and their configuration are of different versions"},
+		{Name: "stated", Phrases: []string{"is not compatible with", "is incompatible with", "version skew", "NodePoolMcVersionIncompatible", "cannot have a greater version than master"},
+			Regexp: `(?i)(?:kubelet|node ?(?:pool|group)?|kubernetes) version.{0,80}(?:not compatible|incompatible) with.{0,40}(?:control plane|master|cluster)|requires kubeVersion|NodePoolMcVersion|greater version than master|(?:unsupported|violates?(?: the)?) version skew`, Unless: goesOn,
+			Says: "The version asked for does not fit the control plane's"},
+		{Name: "warning", Phrases: []string{"[WARNING KubeletVersion]", "[WARNING KubernetesVersion]"}, Hint: true},
+	},
+	Fix: steps(onNode(thisNode, Manual, "Compare these with the control plane's version. Install the matching release, and hold the packages.", "kubeadm version -o short; kubelet --version; containerd --version")),
+})

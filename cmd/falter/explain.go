@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 
+	"github.com/falterlab/falter/internal/spelling"
 	"github.com/falterlab/falter/report"
 )
 
@@ -35,18 +35,15 @@ var _ = addCommand(func() *cobra.Command {
 
 // suggestTopics names the ids that hold what was typed or, if none does, the nearest spelling.
 func suggestTopics(typed string) string {
-	var holding, nearest []string
-	best := len(typed)/3 + 1
+	var all, holding []string
 	for _, topic := range report.Topics() {
+		all = append(all, topic.ID)
 		if len(typed) > 2 && strings.Contains(topic.ID, typed) {
 			holding = append(holding, topic.ID)
 		}
-		if distance := levenshtein.ComputeDistance(typed, topic.ID); distance < best {
-			best, nearest = distance, []string{topic.ID}
-		}
 	}
-	if holding == nil {
-		holding = nearest
+	if nearest := spelling.Nearest(typed, all); holding == nil && nearest != "" {
+		holding = []string{nearest}
 	}
 	if holding == nil {
 		return "`falter explain` lists them"

@@ -70,3 +70,9 @@ type Command struct {
 	// Terminal gives it a pseudo-terminal; Stdin must then be the user's own terminal.
 	Terminal bool
 }
+
+// UnsupportedError says that a backend, image or host lacks what a scenario needs. The scenario
+// is then skipped, with this as the reason.
+type UnsupportedError struct{ Reason string }
+
+func (e *UnsupportedError) Error() string { return e.Reason }

@@ -59,7 +59,9 @@ func (s SlowDisk) setDelay(ctx context.Context, lab Lab, delay Duration) error {
 }
 
 // Inject implements Fault.
-func (s SlowDisk) Inject(ctx context.Context, lab Lab) error { return s.setDelay(ctx, lab, s.SyncDelay) }
+func (s SlowDisk) Inject(ctx context.Context, lab Lab) error {
+	return s.setDelay(ctx, lab, s.SyncDelay)
+}
 
 // Prove times one synced write.
 func (s SlowDisk) Prove(ctx context.Context, lab Lab) error {

@@ -4,9 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"time"
 
-	"github.com/falterlab/falter/harness/internal/wait"
 	"github.com/falterlab/falter/harness/nodeimage"
 )
 
@@ -53,12 +51,12 @@ func nodeRegistration(node Node) object {
 
 func (p Plan) timeouts() object {
 	return object{
-		"discovery":          p.limit(2 * time.Second).String(),
-		"kubeletHealthCheck": p.limit(10 * time.Second).String(),
-		"tlsBootstrap":       p.limit(15 * time.Second).String(),
-		"kubernetesAPICall":  p.limit(20 * time.Second).String(),
+		"discovery":          p.limit(ForDiscovery).String(),
+		"kubeletHealthCheck": p.limit(ForKubelet).String(),
+		"tlsBootstrap":       p.limit(ForBootstrap).String(),
+		"kubernetesAPICall":  p.limit(ForAPICall).String(),
 
-		"controlPlaneComponentHealthCheck": wait.Scaled(patience).String(),
+		"controlPlaneComponentHealthCheck": p.limit(ForAPIServer).String(),
 	}
 }
 

@@ -5,9 +5,6 @@ package provision
 import (
 	"net/netip"
 	"slices"
-	"time"
-
-	"github.com/falterlab/falter/harness/internal/wait"
 )
 
 // Files on the operator node.
@@ -34,8 +31,10 @@ type Plan struct {
 	Nodes      []Node
 	// Token is the bootstrap token with which workers join.
 	Token string
-	// Impatient shortens the deadlines of the waits that a fault is expected to stall.
+	// Impatient is set while faults are expected to fail the provisioning.
 	Impatient bool
+	// Stalls are the waits that they make endless, where that is known.
+	Stalls []Wait
 }
 
 // Node is one machine of a Plan.
@@ -59,14 +58,3 @@ func (p Plan) with(role Role) []Node { return p.where(func(n Node) bool { return
 
 // endpoint is the name and port at which nodes reach the API server.
 func (p Plan) endpoint() string { return p.with(ControlPlane)[0].Name + ":6443" }
-
-// patience is how long a wait that is expected to succeed may take.
-const patience = 60 * time.Second
-
-// limit is the deadline of one wait: short when a fault is expected to stall it.
-func (p Plan) limit(short time.Duration) time.Duration {
-	if p.Impatient {
-		return wait.Scaled(short)
-	}
-	return wait.Scaled(patience)
-}

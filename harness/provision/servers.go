@@ -81,7 +81,7 @@ func (p *provisioner) awaitAPIServer(ctx context.Context, node Node) error {
 	}
 	p.infof("Waiting for the API server on %s...", node.Name)
 	nextCrashCheck := time.Now().Add(time.Second)
-	err = within(ctx, wait.Scaled(patience), func(ctx context.Context) error {
+	err = within(ctx, p.limit(ForAPIServer), func(ctx context.Context) error {
 		_, err := api.Raw(ctx, "/readyz?timeout=2s")
 		if err != nil && p.Impatient && time.Now().After(nextCrashCheck) {
 			nextCrashCheck = time.Now().Add(time.Second)

@@ -28,7 +28,7 @@ func (p *provisioner) connect(ctx context.Context, node Node) (*ssh.Client, erro
 		return nil, err
 	}
 	p.infof("Waiting for SSH to be available on %s...", node.Name)
-	err = within(ctx, p.limit(2*time.Second), func(ctx context.Context) (err error) {
+	err = within(ctx, p.limit(ForSSH), func(ctx context.Context) (err error) {
 		client, err = dialSSH(ctx, net.JoinHostPort(node.Address.String(), "22"), config)
 		return err
 	})

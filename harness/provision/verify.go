@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,7 +21,7 @@ func (p *provisioner) awaitNodes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = within(ctx, p.limit(10*time.Second), func(ctx context.Context) error {
+	err = within(ctx, p.limit(ForNodes), func(ctx context.Context) error {
 		var registered corev1.NodeList
 		if err := api.Get(ctx, "/api/v1/nodes", &registered); err != nil {
 			return err
@@ -61,7 +60,7 @@ func (p *provisioner) runPod(ctx context.Context) error {
 		return err
 	}
 	pod := p.testPod()
-	err = within(ctx, p.limit(6*time.Second), func(ctx context.Context) error {
+	err = within(ctx, p.limit(ForPod), func(ctx context.Context) error {
 		if pod.Name == "" {
 			if err := api.Create(ctx, pods, pod); err != nil {
 				return err

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -106,6 +107,7 @@ func (s *site) start(ctx context.Context, name, bundle string) (int, error) {
 		}
 		run := runc(ctx, s.lab, "run", "--detach", "--no-new-keyring", "--bundle", bundle, "--pid-file", pidPath, name)
 		run.Stdout, run.Stderr = console, console
+		run.SysProcAttr.Pdeathsig = syscall.SIGKILL // or it could start a node after the sweep
 		if err := run.Run(); err != nil {
 			output, _ := os.ReadFile(consolePath)
 			return fmt.Errorf("runc: %w: %s", err, output)

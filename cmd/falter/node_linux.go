@@ -1,0 +1,63 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/falterlab/falter/harness/faults/slowfs"
+	"github.com/falterlab/falter/harness/provision"
+)
+
+// nodeCommands are what falter's binary does inside a lab's nodes. addNodeCommand fills it.
+var nodeCommands []func() *cobra.Command
+
+func addNodeCommand(build func() *cobra.Command) bool {
+	nodeCommands = append(nodeCommands, build)
+	return true
+}
+
+var _ = addCommand(func() *cobra.Command {
+	cmd := &cobra.Command{Use: "node", Short: "Work inside a lab's node", Hidden: true}
+	for _, build := range nodeCommands {
+		cmd.AddCommand(build())
+	}
+	return cmd
+})
+
+var _ = addNodeCommand(func() *cobra.Command {
+	return &cobra.Command{
+		Use:   "provision PHASE",
+		Short: "Run one phase of the plan on standard input; status 1 is its failure",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var plan provision.Plan
+			if err := json.NewDecoder(cmd.InOrStdin()).Decode(&plan); err != nil {
+				return err
+			}
+			log, err := os.OpenFile(provision.LogPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+			if err != nil {
+				return err
+			}
+			defer log.Close()
+			if err := provision.Run(cmd.Context(), plan, provision.Phase(args[0]), log); err != nil {
+				cmd.PrintErrln(err)
+				return exitFound
+			}
+			return nil
+		},
+	}
+})
+
+var _ = addNodeCommand(func() *cobra.Command {
+	return &cobra.Command{
+		Use:   "slow-fs SOURCE TARGET DELAY_FILE",
+		Short: "Show a folder at another place, with slow syncs; print a line once it is mounted",
+		Args:  cobra.ExactArgs(3),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return slowfs.Serve(args[0], args[1], args[2], func() { fmt.Fprintln(cmd.OutOrStdout(), "mounted") })
+		},
+	}
+})

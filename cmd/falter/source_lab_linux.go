@@ -1,0 +1,35 @@
+package main
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/falterlab/falter/detectors/collect"
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/harness"
+)
+
+var _ = addSource(func(cmd *cobra.Command) func([]string) (collect.Source, error) {
+	name := cmd.Flags().String("lab", "", "examine the `LAB` that falter up left standing, from its operator's node")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("lab", func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return completeLab(cmd, nil, typed)
+	}))
+	return func([]string) (collect.Source, error) {
+		if *name == "" {
+			return nil, nil
+		}
+		lab, err := harness.Open(*name)
+		if err != nil {
+			return nil, err
+		}
+		return func(ctx context.Context) (*evidence.Bundle, error) {
+			file, err := lab.Collect(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return evidence.ReadFile(bytes.NewReader(file))
+		}, nil
+	}
+})

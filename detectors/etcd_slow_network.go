@@ -1,7 +1,7 @@
 package detectors
 
 // slowRoundTrip matches the prober's round trip time from 100 ms, etcd's heartbeat interval.
-const slowRoundTrip = `"rtt": ?"(?P<took>\d{3}(?:\.\d+)?ms|\d+(?:\.\d+)?s)"`
+const slowRoundTrip = `"rtt": ?"(?P<took>\d{3}(?:\.\d+)?ms|[1-9]\d*(?:\.\d+)?s)"`
 
 var _ = register(Detector{
 	Cause: EtcdSlowNetwork,

@@ -26,7 +26,7 @@ var _ = register(Detector{
 		{Name: "scan", Phrases: []string{"/tcp filtered"}, Regexp: `\b(?P<port>` + clusterPorts + `)/tcp filtered`, Says: "A port scan shows port {port} as filtered"},
 		{Name: "azure-policy", Phrases: []string{"No rule matched. Proceeding with default action"}, Regexp: `Deny`, Says: "Azure Firewall denies the nodes' requests"},
 		{Name: "firewalld", Phrases: []string{"firewalld is active"}, Hint: true},
-		{Name: "rejected", Phrases: []string{"no route to host"}, Regexp: `:` + clusterPorts + `: `, Hint: true},
+		{Name: "unanswered", Phrases: []string{"no route to host", ":2380: i/o timeout"}, Regexp: `:` + clusterPorts + `: `, Hint: true},
 	},
 	Fix: steps(
 		onNode("{host|the node that is dialled}", Manual, "Open the port to the other nodes, with whichever firewall runs here. Use udp for 8472 and 4789.",

@@ -18,7 +18,7 @@ var _ = registerSymptom(Symptom{
 		{Name: "pleg", Phrases: []string{"PLEG is not healthy"}, Unless: startingUp, Says: "The node is NotReady because its container runtime answers too slowly", Favors: []Cause{RuntimeDown, NodeUndersized, LimitsExhausted}, Against: []Cause{CNIMissing}},
 		{Name: "condition", Phrases: []string{"KubeletNotReady", "NodeNotReady", "Node became not ready", "Node is not ready", "KubeNodeNotReady", "nodes are not ready", "Unhealthy nodes in the kubernetes cluster", "Node condition Ready is"}, Unless: startingUp + `|Ready is True`, Says: "A node reports that it is not ready"},
 		{Name: "installer", Phrases: []string{`" is not ready`, "] is not ready", "to be Ready: ", "timed out waiting for the condition on nodes/", "not ready: timed out"}, Regexp: `(?i)\b(?:node|host) ["\[]?[\w.-]+["\]]?(?: of role "[\w-]+")? (?:is not ready|not ready|to be Ready: )|on nodes/`, Says: "The installer waited in vain for a node to be Ready"},
-		{Name: "taint", Phrases: []string{"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable", "node(s) were not ready"}, Regexp: `node\(s\) (?:had|were)|^Taints:`, Yields: true, Says: "Pods cannot be placed because nodes are not ready"},
+		{Name: "taint", Phrases: []string{"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable", "node(s) were not ready"}, Regexp: `node\(s\) (?:had|were)|^Taints:`, Unless: `trigger scale-up`, Yields: true, Says: "Pods cannot be placed because nodes are not ready"},
 		{Name: "probe", Phrases: []string{"waiting for probes: "}, Regexp: `(?i)probes: (?:calico|cilium|canal)\b[^,]*$`, Says: "Rancher's probe of the network plugin does not pass", Favors: []Cause{CNIMissing, PortBlocked}},
 	},
 })

@@ -10,7 +10,7 @@ var (
 		Regexp:  mayHold(`(?:SSH is available on (?P<node>[\w.-]*\w)|(?P<node>[\w.-]+) : ok=[1-9])`)})
 	// sshSession shows that one attempt got in. It ends a run of retries, but may be another machine's.
 	sshSession = signal(Message{Name: "ssh-session", Phrases: []string{
-		"Detecting the provisioner", "): Connected!", "handshake complete!", "SSH cmd err, output: <nil>", "Authentication succeeded (", "Authenticated to ",
+		"Detecting the provisioner", "-exec): Connected!", "(file): Connected!", "handshake complete!", "SSH cmd err, output: <nil>", "Authentication succeeded (", "Authenticated to ",
 	}})
 	sshGaveUp     = signal(Message{Name: "ssh-gave-up", Phrases: []string{"Too many retries waiting for SSH"}})
 	sshdListening = signal(Message{Name: "sshd-listening", Phrases: []string{

@@ -1,7 +1,8 @@
 // Package logs finds the messages that detectors care about in logs as people have them.
 //
 // A stream is cut into chunks, which are scanned in parallel and summed up in order. Only a
-// record whose letters and digits hold a phrase is cleaned and shown to regular expressions.
+// passage whose letters and digits hold a phrase is split into records, cleaned and shown to
+// regular expressions.
 package logs
 
 import (
@@ -38,14 +39,14 @@ type Reader struct {
 func NewReader(patterns []evidence.Pattern) (*Reader, error) {
 	r := &Reader{scanners: make(chan *scanner, min(runtime.GOMAXPROCS(0), maxScanners))}
 	var cleaner clean.Cleaner
-	var expressions []string
+	var sources []string
 	position := map[string]int{}
 	for i, p := range patterns {
 		if len(p.Phrases) == 0 {
 			return nil, fmt.Errorf("pattern %s has no phrase", p.ID)
 		}
 		owner := &pattern{position: i, id: p.ID, compile: sync.OnceValues(func() (*matcher, error) { return newMatcher(p) })}
-		expressions = append(expressions, p.Regexp, p.Unless)
+		sources = append(sources, p.Regexp, p.Unless)
 		for _, written := range p.Phrases {
 			phrase := string(ascii.AppendLower(nil, cleanPhrase(&cleaner, written)))
 			if _, known := position[phrase]; !known {
@@ -61,7 +62,7 @@ func NewReader(patterns []evidence.Pattern) (*Reader, error) {
 	if r.index, err = phrases.New(r.phrases); err != nil {
 		return nil, err
 	}
-	r.wording = records.NewWording(r.phrases, r.index, expressions)
+	r.wording = records.NewWording(r.phrases, r.index, sources)
 	for range cap(r.scanners) {
 		r.scanners <- newScanner(r)
 	}

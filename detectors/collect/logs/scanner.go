@@ -38,9 +38,11 @@ type line struct {
 // scanner holds the buffers for scanning one chunk at a time.
 type scanner struct {
 	*Reader
-	splitter *records.Splitter
-	cleaner  clean.Cleaner
-	skeleton []byte
+	sieve       *records.Sieve
+	splitter    *records.Splitter
+	expressions expressions
+	cleaner     clean.Cleaner
+	skeleton    []byte
 	// candidates are the phrases that the current record may hold.
 	candidates []int
 	// suspects are their patterns, in order.
@@ -56,12 +58,20 @@ type reading struct {
 }
 
 func newScanner(r *Reader) *scanner {
-	return &scanner{Reader: r, splitter: records.NewSplitter(r.wording)}
+	return &scanner{Reader: r, sieve: records.NewSieve(r.index), expressions: expressions{}, splitter: records.NewSplitter(r.wording)}
 }
 
 func (s *scanner) scan(c *chunk) error {
 	c.hits = c.hits[:0]
-	all := s.splitter.Split(c.text, c.number)
+	for before, passage := range s.sieve.Passages(c.text) {
+		if err := s.scanRecords(c, s.splitter.Split(passage, c.number+before)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scanner) scanRecords(c *chunk, all []records.Record) error {
 	var last line
 	for i := range all {
 		if !s.findCandidates(all[i].Text()) {
@@ -85,12 +95,9 @@ func (s *scanner) scan(c *chunk) error {
 	return nil
 }
 
-// findCandidates is all that most records go through.
+// findCandidates reports whether a record may hold any phrase.
 func (s *scanner) findCandidates(raw []byte) bool {
-	if clean.Alters(raw) {
-		raw = s.cleaner.Clean(raw)
-	}
-	s.skeleton, s.candidates = phrases.AppendSkeleton(s.skeleton[:0], raw), s.candidates[:0]
+	s.skeleton, s.candidates = s.cleaner.AppendSkeleton(s.skeleton[:0], raw), s.candidates[:0]
 	s.index.Find(s.skeleton, func(m phrases.Match) {
 		if !slices.Contains(s.candidates, m.Phrase) {
 			s.candidates = append(s.candidates, m.Phrase)
@@ -142,17 +149,18 @@ func (s *scanner) try(p *pattern, m *matcher, place line) (hit, bool) {
 			continue
 		}
 		seen := func(r reading) string { return slice(r.text, at-expressionReach, at+expressionReach) }
+		var rest string
 		var groups []int
 		if m.must != nil {
-			if groups = m.must.FindStringSubmatchIndex(seen(r)); groups == nil {
+			if rest, groups = s.expressions.find(m.must, seen(r)); groups == nil {
 				continue
 			}
 		}
-		if m.unless != nil && slices.ContainsFunc(s.readings, func(r reading) bool { return m.unless.MatchString(seen(r)) }) {
+		if m.unless != nil && slices.ContainsFunc(s.readings, func(r reading) bool { return s.expressions.match(m.unless, seen(r)) }) {
 			break
 		}
 		h := hit{pattern: p, matcher: m, line: place.withText(r.text, at)}
-		h.values, h.took = m.capture(seen(r), groups)
+		h.values, h.took = m.capture(rest, groups)
 		return h, true
 	}
 	return hit{}, false

@@ -138,7 +138,7 @@ func TestBadInput(t *testing.T) {
 		"deep":          {files{"a": deep}.tar(), "in: refused: archives are nested more than 8 deep"},
 		"declared bomb": {declared.String(), "in: refused: unpacks to more than 1000 times"},
 		"one long line": {zstdOf(strings.Repeat("a", 9<<20)), "in: line 1 is longer"},
-		"blank bomb":    {strings.Repeat(zstdOf(strings.Repeat("\n", 32<<20)), 300), "in: refused: unpacks to more than 1000 times"},
+		"bomb":          {strings.Repeat(zstdOf(strings.Repeat(strings.Repeat(" ", 999)+"\n", 32<<10)), 300), "in: refused: unpacks to more than 1000 times"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			files{"in": c.content}.enter(t)

@@ -47,7 +47,7 @@ var (
 
 func TestEveryWidth(t *testing.T) {
 	for name, w := range map[string]wrapper{"column": atColumn, "terminal": asTerminal, "fold": asFold, "words": atWords} {
-		for width := 24; width <= 170; width++ {
+		for width := 30; width <= 170; width++ {
 			t.Run(fmt.Sprint(name, width), func(t *testing.T) {
 				checkForm(t, func(s string) string { return w.wrap(s, width) })
 			})

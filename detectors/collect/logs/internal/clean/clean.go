@@ -7,8 +7,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
-
-	"github.com/falterlab/falter/detectors/collect/logs/internal/ascii"
 )
 
 // maxDepth bounds how often text is unescaped, as in "&amp;gt;".
@@ -26,32 +24,13 @@ func (c *Cleaner) Clean(raw []byte) []byte {
 	for depth := 0; depth < maxDepth && hasEscapes(raw); depth++ {
 		buffer := &c.unescaped[depth%2]
 		*buffer = appendUnescaped((*buffer)[:0], raw)
+		if bytes.Equal(*buffer, raw) {
+			break
+		}
 		raw = *buffer
 	}
 	c.out = bytes.TrimSuffix(appendPlain(c.out[:0], raw), []byte(" "))
 	return c.out
-}
-
-// Alters reports whether cleaning may change the ASCII letters and digits of raw. It is much
-// faster than cleaning.
-func Alters(raw []byte) bool {
-	return anyAt(raw, '\\', func(i int) bool { return i+1 < len(raw) && ascii.IsAlnum(raw[i+1]) }) ||
-		anyAt(raw, '[', func(i int) bool { return lostColour(raw[i:]) > 0 }) ||
-		anyAt(raw, '(', func(i int) bool { return i > 0 && raw[i-1] == ']' }) ||
-		bytes.IndexByte(raw, escape) >= 0 || hasEntities(raw)
-}
-
-// anyAt reports whether test holds at any position of c in text.
-func anyAt(text []byte, c byte, test func(int) bool) bool {
-	for from := 0; ; from++ {
-		i := bytes.IndexByte(text[from:], c)
-		if i < 0 {
-			return false
-		}
-		if from += i; test(from) {
-			return true
-		}
-	}
 }
 
 func appendPlain(out, text []byte) []byte {

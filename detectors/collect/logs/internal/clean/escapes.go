@@ -12,12 +12,7 @@ import (
 )
 
 func hasEscapes(text []byte) bool {
-	return bytes.IndexByte(text, '\\') >= 0 || hasEntities(text)
-}
-
-func hasEntities(text []byte) bool {
-	return anyAt(text, '&', func(i int) bool { return entityLength(text[i:]) > 0 }) ||
-		anyAt(text, '#', func(i int) bool { return isSyslogEscape(text[i:]) })
+	return bytes.IndexByte(text, '\\') >= 0 || Alters(text)
 }
 
 var startsEscape = [256]bool{'\\': true, '&': true, '#': true}

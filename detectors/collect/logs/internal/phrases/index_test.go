@@ -12,6 +12,7 @@ import (
 func FuzzFind(f *testing.F) {
 	f.Add("Took too-long: TOOK\ttoo long, x509 NOSPACE"+strings.Repeat(".", 250)+"tooktoolong", "took too long|x509|nospace|too")
 	f.Add("aaaaaaaaaaaaaaaaa", "aaa|aaaaa|aaaaaaaaaaaa")
+	f.Add(strings.Repeat("/09:@AZ[`az{\x10\xb0\xe1 NotReady: EOF", 40), "09azaz|not ready|eof|readyeof09azaznot")
 	others := regexp.MustCompile(`[^a-zA-Z0-9]`)
 	skeleton := func(text string) string { return strings.ToLower(others.ReplaceAllString(text, "")) }
 	f.Fuzz(func(t *testing.T, text, list string) {

@@ -12,10 +12,11 @@ var kept = [256]uint8{
 // stretch is how much text is copied at a time: a byte-sized index needs no bounds check.
 const stretch = 248
 
-// AppendSkeleton appends the ASCII letters and digits of text to dst. Spacing, quoting and
-// wrapping leave a text's skeleton as it is.
+// AppendSkeleton appends the ASCII letters, in lower case, and the digits of text to dst.
+// Spacing, quoting and wrapping leave a text's skeleton as it is.
 func AppendSkeleton(dst, text []byte) []byte {
 	dst = slices.Grow(dst, len(text)+256)
+	dst, text = appendByVectors(dst, text)
 	for len(text) > 0 {
 		part := text[:min(len(text), stretch)]
 		n := copyKept((*[256]byte)(dst[len(dst):cap(dst)]), part)
@@ -24,13 +25,13 @@ func AppendSkeleton(dst, text []byte) []byte {
 	return dst
 }
 
-// copyKept sees every byte of every log. It has no branch that depends on the text: each byte
-// is stored, and the next one overwrites it unless it is kept.
+// copyKept has no branch that depends on the text: each byte is stored,
+// and the next one overwrites it unless it is kept.
 func copyKept(out *[256]byte, text []byte) int {
 	_ = out[0]
 	var n uint8
 	put := func(c byte) {
-		out[n] = c
+		out[n] = c | 0x20
 		n += kept[c]
 	}
 	i := 0

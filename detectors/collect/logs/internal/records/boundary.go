@@ -17,7 +17,7 @@ func Boundary(text []byte) int {
 		line, _ = cutLine(text[start:end])
 		r := newRecord(line, 0)
 		if e, _ := entryOf(&r); !e.partial || best == 0 && tried == boundaryReach-1 {
-			if len(r.Text()) == 0 || follows(&r, &r, &next) {
+			if endsRecord(&r, &next) {
 				return end
 			}
 			// Failing that, the shortest line is the least likely to be wrapped.
@@ -29,3 +29,6 @@ func Boundary(text []byte) int {
 	}
 	return best
 }
+
+// endsRecord reports whether a line is blank, or surely not continued by the next.
+func endsRecord(line, next *Record) bool { return len(line.Text()) == 0 || follows(line, line, next) }

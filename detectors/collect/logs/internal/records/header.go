@@ -2,6 +2,8 @@ package records
 
 import (
 	"bytes"
+	"slices"
+	"unicode/utf8"
 
 	"github.com/falterlab/falter/detectors/collect/logs/internal/ascii"
 	"github.com/falterlab/falter/detectors/collect/logs/internal/clean"
@@ -49,10 +51,27 @@ func headerOf(text []byte) header {
 		}
 	case ascii.HasPrefix(text, `{"`, `{ "`):
 		return object
-	case ascii.HasPrefix(text, `time="`, "ts=", "type=AVC "):
+	case ascii.HasPrefix(text, `time="`, "ts=", "type=AVC"):
 		return logfmt
 	}
 	return noHeader
+}
+
+// disguisedHeader recognises a header that escapes, entities or a word processor have changed.
+func disguisedHeader(text []byte) header {
+	const disguiseReach, headerReach = len("2021-06-07 "), 80
+	first := ascii.At(text, 0)
+	if !ascii.IsAlnum(first) && first != '{' ||
+		!slices.ContainsFunc(text[:min(len(text), disguiseReach)], func(c byte) bool { return c == '\\' || c == '&' || c >= utf8.RuneSelf }) {
+		return noHeader
+	}
+	return headerOf(new(clean.Cleaner).Clean(text[:min(len(text), headerReach)]))
+}
+
+// isLogged tells a logger's record from other text, and from JSON that is part of a message.
+func isLogged(r *Record) bool {
+	return r.header != noHeader && (r.header != object || bytes.Contains(r.Text(), []byte(`"level"`)) ||
+		bytes.Contains(r.Text(), []byte(";level&")))
 }
 
 // hasShape compares the start of text with a shape, in which 9 is any digit and ? any byte.
@@ -98,7 +117,7 @@ func nextHeader(text []byte, kind header) int {
 			break
 		}
 		at += skip
-		if again := text[at:]; headerOf(again) == kind && repeats(text, again, kind) {
+		if again := text[at:]; ascii.At(again, colon+3) == ':' && headerOf(again) == kind && repeats(text, again, kind) {
 			return at
 		}
 	}

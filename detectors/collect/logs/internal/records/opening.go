@@ -37,6 +37,10 @@ func openingOf(r *Record) opening {
 	return midSentence
 }
 
+func isKubeadmLine(text []byte) bool {
+	return ascii.HasPrefix(bytes.TrimPrefix(text, []byte(`\`)), "[ERROR ", "[WARNING ", "[preflight", "[kubelet-check", "error execution phase")
+}
+
 // isPrompt recognises "root@cp1:~#" and the like.
 func isPrompt(word []byte) bool {
 	return bytes.IndexByte(word, '@') > 0 && (word[len(word)-1] == '#' || word[len(word)-1] == '$')
@@ -45,6 +49,15 @@ func isPrompt(word []byte) bool {
 // isKey recognises the start of a line of indented JSON.
 func isKey(text []byte) bool {
 	return text[0] == '"' && ascii.HasPrefix(text[1+ascii.Span(text[1:], isNamePart):], `":`, `" :`)
+}
+
+// isString recognises a line that is one JSON string, as in a list of them.
+func isString(text []byte) bool {
+	if ascii.At(text, 0) != '"' {
+		return false
+	}
+	_, rest := cutString(text)
+	return rest != nil && (len(rest) == 0 || string(rest) == ",")
 }
 
 func isNamePart(c byte) bool { return ascii.IsAlnum(c) || c == '_' || c == '-' }
@@ -71,13 +84,13 @@ func dangles(line, next *Record) bool {
 		// These also end a heading over a list, and a line of indented JSON.
 		return next.margin <= line.margin && !isKey(next.Text()) && next.Text()[0] != '"'
 	}
-	return among(word[len(word)-1], "([") || len(word) <= 4 && slices.Contains(linkingWords, string(word))
+	return among(word[len(word)-1], "([") || string(word) == "F" && line.header == preciseISO || len(word) <= 4 && slices.Contains(linkingWords, string(word))
 }
 
 // alike reports whether two lines start in the same way, or are rows of one table.
 func alike(a, b *Record) bool {
 	shared, word := sharedOpening(a.Text(), b.Text()), wordLength(b.Text())
-	if shared >= 10 {
+	if shared >= 10 || isString(a.Text()) && isString(b.Text()) {
 		return true
 	}
 	if shared >= word && word >= 4 {
@@ -86,7 +99,7 @@ func alike(a, b *Record) bool {
 		}
 	}
 	column := secondColumn(a.Text())
-	return column > 0 && a.margin == b.margin && column == secondColumn(b.Text())
+	return column > 0 && a.header == b.header && a.margin == b.margin && column == secondColumn(b.Text())
 }
 
 // secondColumn returns where text goes on after its first run of spaces, or 0.

@@ -127,7 +127,7 @@ func (o *opener) splitEscaped(r *Record, depth int) bool {
 	text := r.Text()
 	outermost := len(text)
 	eachEscapedBreak(text, func(start, end int) { outermost = min(outermost, end-start) })
-	logged := r.header != noHeader && (r.header != object || bytes.Contains(text, []byte(`"level"`)))
+	logged := isLogged(r)
 	from := 0
 	eachEscapedBreak(text, func(start, end int) {
 		if end-start == outermost && (!logged || startsQuotedRecord(text[end:])) {
@@ -143,7 +143,7 @@ func (o *opener) splitEscaped(r *Record, depth int) bool {
 
 func startsQuotedRecord(text []byte) bool {
 	text = bytes.TrimPrefix(bytes.TrimLeft(text, `\ `), []byte("t"))
-	return headerOf(text) != noHeader || ascii.HasPrefix(text, "[ERROR ", "[WARNING ", "[preflight]", "error execution phase")
+	return headerOf(text) != noHeader || isKubeadmLine(text)
 }
 
 // eachEscapedBreak visits each n that follows backslashes.

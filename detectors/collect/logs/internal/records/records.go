@@ -52,7 +52,9 @@ func newRecord(line []byte, number int) Record {
 		r.margin = int32(marginLength(line))
 		r.line = line[:int(r.margin)+len(withoutRightEdge(line[:r.margin], r.Text()))]
 	}
-	r.header = headerOf(r.Text())
+	if r.header = headerOf(r.Text()); r.header == noHeader {
+		r.header = disguisedHeader(r.Text())
+	}
 	return r
 }
 

@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/falterlab/falter/detectors/collect/logs/internal/ascii"
@@ -100,7 +101,7 @@ func (r *Record) extend(next *Record, how joint) {
 		s.offset += len(r.Text()) - len(next.Text())
 		r.seams = append(r.seams, s)
 	}
-	r.header = headerOf(r.Text())
+	r.header = cmp.Or(headerOf(r.Text()), r.header)
 }
 
 // continuation returns the text that next adds to the record. What looks like a margin is text
@@ -162,17 +163,24 @@ func (u *unwrapper) wraps(record *Record, i int, f fit, inQuotes bool) bool {
 	switch {
 	case o.next == item && o.nextMargin > f.margin+1:
 		return false
+	case !unfinished && isKubeadmLine(next.Text()):
+		return false
+	case !unfinished && isLogged(next) && next.header != roundISO && !ascii.IsBlank(line.line[len(line.line)-1]):
+		return false
 	case f.cutAtWidth() && (f.exact > 1 || f.support > 0 && next.header == noHeader):
 		return true
-	case record.header == object && !endsObject(line) && next.header != object:
-		return line.envelope == nil
+	case record.header == object && !endsObject(line) && next.header != object && (line.envelope == nil || inQuotes && isLogged(record)):
+		return true
+	case len(record.seams) > 0 && !o.breakable && o.runsOn && f.longer == 0:
+		// A word that is longer than the width has a line to itself.
+		return true
 	case next.header == roundISO:
 		return wrapped || lone
 	case next.header != noHeader:
-		return wrapped && (unfinished || next.header == object)
+		return wrapped && (unfinished || !isLogged(next))
 	case wrapped && f.exact > 1 && f.ragged == 0 && f.slack > 1:
 		// Every other line is cut at the very width, so this one has most likely ended by itself.
-		return unfinished || o.runsOn && f.exact < 4
+		return unfinished || o.runsOn && (f.exact < 4 || record.header != noHeader)
 	case o.next == item:
 		return wrapped && (unfinished || record.header != noHeader) || lone && o.runsOn
 	case wrapped, lone && f.atUsualWidth() && !bytes.HasSuffix(line.line, []byte(".")):

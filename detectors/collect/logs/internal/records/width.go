@@ -55,7 +55,8 @@ func (u *unwrapper) outline(i int) *outline {
 	if i+1 < len(u.lines) {
 		next := &u.lines[i+1]
 		o.nextWord, o.next = wordLength(next.Text()), openingOf(next)
-		o.nextMargin, o.hangs = int(next.margin), next.margin > line.margin+1
+		o.nextMargin = shownMargin(next.line[:next.margin])
+		o.hangs = o.nextMargin > shownMargin(line.line[:line.margin])+1
 		o.open = !next.afterGap && next.header == noHeader && !alike(line, next)
 		o.runsOn = o.open && (o.next == midSentence || dangles(line, next))
 	}

@@ -38,9 +38,9 @@ const phraseReach = 96
 // phraseAcross returns the joint that makes a known phrase stand across a line break, if any does.
 func (u *unwrapper) phraseAcross(before, after []byte) joint {
 	before, after = before[max(0, len(before)-phraseReach):], after[:min(len(after), phraseReach)]
-	u.skeleton = phrases.AppendSkeleton(u.skeleton[:0], before)
+	u.skeleton = u.cleaner.AppendSkeleton(u.skeleton[:0], before)
 	middle := len(u.skeleton)
-	u.skeleton = phrases.AppendSkeleton(u.skeleton, after)
+	u.skeleton = u.cleaner.AppendSkeleton(u.skeleton, after)
 	how := apart
 	u.wording.index.Find(u.skeleton, func(m phrases.Match) {
 		if how != apart || m.Start >= middle || m.End <= middle {

@@ -16,7 +16,7 @@ const (
 	// Logs shrink to a tenth or a hundredth. What grows more than maxRatio times is a bomb,
 	// once it is past ratioFloor.
 	maxRatio   = 1000
-	ratioFloor = 1 << 30
+	ratioFloor = 256 << 20
 	// maxHeldZip bounds the zip archives that are held in memory, because their index is at the
 	// end and they come from a pipe or from inside another archive.
 	maxHeldZip = 32 << 20

@@ -1,6 +1,8 @@
 // Package ascii has the byte tests that the log parsers share.
 package ascii
 
+import "encoding/binary"
+
 // IsDigit reports whether c is 0 to 9.
 func IsDigit(c byte) bool { return c-'0' < 10 }
 
@@ -54,14 +56,18 @@ func HasPrefix(text []byte, prefixes ...string) bool {
 
 // AppendLower appends text in lower case. Unlike bytes.ToLower it keeps every offset.
 func AppendLower(dst, text []byte) []byte {
-	dst = append(dst, text...)
-	added := dst[len(dst)-len(text):]
-	for i, c := range added {
-		var shift byte
+	const each = 0x0101010101010101
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64(text)
+		low := word & (0x7f * each)
+		upper := (low + (0x80-'A')*each) &^ (low + (0x7f-'Z')*each) &^ word & (0x80 * each)
+		dst = binary.LittleEndian.AppendUint64(dst, word|upper>>2)
+	}
+	for _, c := range text {
 		if IsUpper(c) {
-			shift = 0x20
+			c += 'a' - 'A'
 		}
-		added[i] = c + shift
+		dst = append(dst, c)
 	}
 	return dst
 }

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/falterlab/falter/detectors/collect/logs/internal/shapes"
 )
 
 // maxDepth bounds how often text is unescaped, as in "&amp;gt;".
@@ -60,19 +62,25 @@ func appendPlain(out, text []byte) []byte {
 	return out
 }
 
+// unusual holds the shapes that cleaning must look at.
+var unusual = func() (set shapes.Set) {
+	var controls, beyondASCII []byte
+	for c := range byte(128) {
+		controls, beyondASCII = append(controls, c%' '), append(beyondASCII, c+128)
+	}
+	for group, shape := range [][]string{{string(controls)}, {string(beyondASCII)}, {"\x7f"}, {`[\^`}, {"*"}, {"<"}, {" ", " "}} {
+		set.Add(group, shape...)
+	}
+	return set
+}()
+
 // ordinaryRun returns the length of the start of text that needs no cleaning.
 func ordinaryRun(text []byte) int {
-	previous := byte(' ')
-	for i, c := range text {
-		if c-' ' > '~'-' ' || startsMarkup[c] || c|previous == ' ' {
-			return i
-		}
-		previous = c
+	if text[0] == ' ' {
+		return 0
 	}
-	return len(text)
+	return unusual.Next(text, 0)
 }
-
-var startsMarkup = [256]bool{'[': true, '*': true, '<': true, '^': true, '\\': true}
 
 func appendRune(out []byte, r rune) []byte {
 	switch {

@@ -9,17 +9,22 @@ import (
 	"unicode/utf8"
 
 	"github.com/falterlab/falter/detectors/collect/logs/internal/ascii"
+	"github.com/falterlab/falter/detectors/collect/logs/internal/shapes"
 )
 
 func hasEscapes(text []byte) bool {
 	return bytes.IndexByte(text, '\\') >= 0 || Alters(text)
 }
 
-var startsEscape = [256]bool{'\\': true, '&': true, '#': true}
+var startsEscape = func() (set shapes.Set) {
+	set.Add(0, `\`)
+	set.Add(1, "&#")
+	return set
+}()
 
 func appendUnescaped(out, text []byte) []byte {
 	for {
-		n := ascii.Span(text, func(c byte) bool { return !startsEscape[c] })
+		n := startsEscape.Next(text, 0)
 		out, text = append(out, text[:n]...), text[n:]
 		switch {
 		case len(text) == 0:

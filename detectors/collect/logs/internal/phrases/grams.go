@@ -11,7 +11,7 @@ const (
 	// batch is how many positions are filtered at a time.
 	batch = 64
 	// The filter is sparse, so that few positions pass it by chance.
-	filterBits, slotBits = 18, 14
+	filterBits, slotBits = 18, 16
 )
 
 // gramTable looks only at every few positions of a text. The bytes there (a gram) are hashed

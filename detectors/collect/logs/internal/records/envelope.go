@@ -94,7 +94,7 @@ func (o *opener) open(records []Record) ([]Record, bool) {
 }
 
 func mayHoldRecords(r *Record) bool {
-	return r.header == object || r.header == preciseISO || r.header == roundISO || mayQuoteLines(r.Text())
+	return r.header.mayBeEnvelope() || mayQuoteLines(r.Text())
 }
 
 func entryOf(r *Record) (entry, bool) {

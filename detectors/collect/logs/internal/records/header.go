@@ -25,6 +25,8 @@ const (
 	object            // {"…
 )
 
+func (h header) mayBeEnvelope() bool { return h == object || h == preciseISO || h == roundISO }
+
 func headerOf(text []byte) header {
 	switch first := ascii.At(text, 0); {
 	case ascii.IsUpper(first):

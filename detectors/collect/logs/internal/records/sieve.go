@@ -71,6 +71,9 @@ func (s *Sieve) record(line int) Record {
 	return newRecord(text, 0)
 }
 
+// header is a quick look, which does not see past a margin or a disguise.
+func (s *Sieve) header(line int) header { return headerOf(s.text[s.starts[line]:s.starts[line+1]]) }
+
 // canCut reports whether no record runs on into a line, but for one wrapped inside its envelopes.
 func (s *Sieve) canCut(line int) bool {
 	if line == 0 || line == s.lines() {
@@ -86,8 +89,11 @@ func (s *Sieve) canCut(line int) bool {
 
 // isAlone reports whether a line is surely a whole record, which its neighbours have no bearing on.
 func (s *Sieve) isAlone(line int) bool {
-	var before, beforeInside Record
 	first := max(0, line-1)
+	if kind := s.header(line); kind != noHeader && !kind.mayBeEnvelope() && kind == s.header(first) && kind == s.header(min(line+1, s.lines()-1)) {
+		return true
+	}
+	var before, beforeInside Record
 	for i := first; i < min(s.lines(), line+2); i++ {
 		r := s.record(i)
 		inside := r

@@ -136,7 +136,8 @@ func (u *unwrapper) bestFit(i int) fit {
 		length := own.width[measure]
 		for j := range near {
 			width := near[j].width[measure]
-			if width > length && width <= length+own.nextWord || &near[j] == own && measure != inRunes {
+			// A terminal drops the spaces at the end of a row, of which there may be two.
+			if width > length && width <= length+max(own.nextWord, 2) || &near[j] == own && measure != inRunes {
 				if f := fitAt(near, own, measure, width); f.score() > best.score() {
 					best = f
 				}

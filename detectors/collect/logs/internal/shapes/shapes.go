@@ -32,13 +32,13 @@ func (s *Set) Add(group int, positions ...string) {
 }
 
 // Next returns the first offset, from the one given, at which a shape may start, or len(text).
-func (s *Set) Next(text []byte, from int) int {
-	for at := s.skipByVectors(text, from); at < len(text); at++ {
-		if s.fits(text[at:]) {
-			return at
-		}
+func (s *Set) Next(text []byte, from int) int { return s.next(text, from) }
+
+func (s *Set) nextPortably(text []byte, at int) int {
+	for at < len(text) && !s.fits(text[at:]) {
+		at++
 	}
-	return len(text)
+	return at
 }
 
 func (s *Set) fits(text []byte) bool {

@@ -1,17 +1,15 @@
-package shapes_test
+package shapes
 
 import (
 	"strings"
 	"testing"
-
-	"github.com/falterlab/falter/detectors/collect/logs/internal/shapes"
 )
 
 // FuzzNext compares a set of two literals with a plain search.
 func FuzzNext(f *testing.F) {
-	var set shapes.Set
+	var set Set
 	set.Add(0, "a", "\xe1")
-	set.Add(shapes.Groups-1, "6", "4", "4", "3")
+	set.Add(Groups-1, "6", "4", "4", "3")
 	for padding := range 70 {
 		f.Add(strings.Repeat("a", padding) + "6443 644a\xe1" + strings.Repeat("\x86", padding) + "6443")
 	}

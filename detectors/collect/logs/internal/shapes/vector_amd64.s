@@ -12,12 +12,13 @@
 	VPSHUFB Y2, high, Y2;            \
 	VPAND   Y2, out, out
 
-// func skipAVX2(s *Set, text []byte, from int) int
-TEXT ·skipAVX2(SB), NOSPLIT, $0-48
+// func skipAVX2(s *Set, text []byte, from int) (at int, found bool)
+TEXT ·skipAVX2(SB), NOSPLIT, $0-49
 	MOVQ           s+0(FP), AX
 	MOVQ           text_base+8(FP), SI
 	MOVQ           text_len+16(FP), CX
 	MOVQ           from+32(FP), DX
+	MOVB           $0, found+48(FP)
 	SUBQ           $35, CX           // the last offset at which all four loads stay in text
 	VBROADCASTI128 (AX), Y4
 	VBROADCASTI128 16(AX), Y5
@@ -42,19 +43,20 @@ next:
 	GROUPS(3, Y10, Y11, Y1)
 	VPAND  Y1, Y0, Y0
 	VPTEST Y0, Y0
-	JNZ    found
+	JNZ    first
 	ADDQ   $32, DX
 	JMP    next
 
-found:
+first:
 	VPXOR     Y1, Y1, Y1
 	VPCMPEQB  Y1, Y0, Y0
 	VPMOVMSKB Y0, AX
 	NOTL      AX
 	BSFL      AX, AX
 	ADDQ      AX, DX
+	MOVB      $1, found+48(FP)
 
 done:
 	VZEROUPPER
-	MOVQ DX, ret+40(FP)
+	MOVQ DX, at+40(FP)
 	RET

@@ -2,4 +2,4 @@
 
 package shapes
 
-func (s *Set) skipByVectors(_ []byte, from int) int { return from }
+func (s *Set) next(text []byte, from int) int { return s.nextPortably(text, from) }

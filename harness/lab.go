@@ -28,8 +28,13 @@ type Lab struct {
 	site     backend.Site
 	watchdog *watchdog
 	keys     *keys
+	image    backend.Image
 	plan     provision.Plan
 	clock    *stopwatch
+	// bare is set for a lab that is not to be provisioned yet.
+	bare bool
+	// unsaved is where the state of its server is to be saved after the first phase, if anywhere.
+	unsaved string
 	// injected are the scenario's faults that are in, oldest first.
 	injected []scenarios.Fault
 	// unfinished are the phases of provisioning that have yet to succeed.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/falterlab/falter/harness/faults"
 	"github.com/falterlab/falter/harness/internal/registry"
@@ -18,6 +19,8 @@ type UpOptions struct {
 	Name string
 	// OnStep is told each step of the lab's life as it begins.
 	OnStep func(Step)
+	// Bare stops before the install, with the faults that come before that. [Lab.Recover] installs.
+	Bare bool
 }
 
 // Up builds a scenario's lab, injects its faults and provisions it. Provisioning that fails is no
@@ -30,6 +33,7 @@ func (h *Harness) Up(ctx context.Context, s *scenarios.Scenario, options UpOptio
 	if err != nil {
 		return nil, err
 	}
+	lab.bare = options.Bare
 	if err := lab.stand(ctx, s); err != nil {
 		return nil, errors.Join(err, lab.Down(ctx))
 	}
@@ -49,6 +53,7 @@ func (h *Harness) newLab(ctx context.Context, s *scenarios.Scenario, name string
 	}
 	lab := &Lab{entry: entry, clock: clock, record: record{ID: id, Backend: h.options.Backend, Scenario: s.Name}}
 	lab.plan = provision.Plan{Kubernetes: h.launcher.Image().Kubernetes, Token: randomWord(6) + "." + randomWord(16), Stalls: s.Stalls}
+	lab.image, lab.plan.Layout, lab.plan.Started = h.launcher.Image(), s.Cluster.ControlPlane, time.Now()
 	if lab.watchdog, err = startWatchdog(h.options.Falter); err == nil {
 		err = entry.Save(lab.record)
 	}
@@ -80,13 +85,14 @@ func (l *Lab) stand(ctx context.Context, s *scenarios.Scenario) error {
 		if err := l.inject(ctx, due); err != nil {
 			return err
 		}
-		if err := l.prove(ctx, due); err != nil {
+		if err := l.prove(ctx, due); err != nil || l.bare {
 			return err
 		}
 		l.clock.begin(Provision)
 		if err := l.provisionNext(ctx, len(l.injected) > 0 && (s.Mended || !s.Expect.Silent())); err != nil {
 			return err
 		}
+		l.saveState(ctx)
 	}
 	switch {
 	case l.failure != nil && len(l.injected) == 0:
@@ -117,6 +123,9 @@ func (l *Lab) build(ctx context.Context, s *scenarios.Scenario) error {
 		if err := l.prepare(ctx, fault); err != nil {
 			return err
 		}
+	}
+	if err := l.restoreState(ctx, s); err != nil {
+		return err
 	}
 	early := faultsAt(s, scenarios.BeforeBoot)
 	if err := l.inject(ctx, early); err != nil {

@@ -11,6 +11,8 @@ type Cluster struct {
 	ControlPlanes int    `json:"controlPlanes" jsonschema:"minimum=1,maximum=5" jsonschema_description:"Named cp1, cp2 and so on. Each runs etcd too. Default: 1."`
 	Workers       int    `json:"workers" jsonschema:"minimum=0,maximum=50" jsonschema_description:"Named worker1, worker2 and so on. Default: 1."`
 	Listed        []Node `json:"nodes" jsonschema:"minItems=1,maxItems=55" jsonschema_description:"In place of the two counts."`
+
+	ControlPlane provision.Layout `json:"controlPlane" jsonschema:"enum=units,enum=static-pods" jsonschema_description:"How etcd and the control plane run. Default: as systemd units, which start sooner."`
 }
 
 // Node is one machine of a cluster.

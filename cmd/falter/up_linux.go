@@ -23,6 +23,7 @@ var _ = addCommand(func() *cobra.Command {
 	}
 	newHarness := addLabFlags(cmd, &harness.Options{})
 	name := cmd.Flags().String("name", "", "call it `LAB`, in place of the scenario's name")
+	bare := cmd.Flags().Bool("bare", false, "stop before the install, with the faults that come before it")
 	format := addOutputFlag(cmd, report.Text, report.JSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		selected, err := scenarios.Select(args...)
@@ -38,7 +39,7 @@ var _ = addCommand(func() *cobra.Command {
 		}
 		progress := newProgress(cmd.ErrOrStderr(), selected)
 		lab, err := h.Up(cmd.Context(), selected[0], harness.UpOptions{
-			Name: cmp.Or(*name, selected[0].Name), OnStep: func(step harness.Step) { progress.Began(0, step) },
+			Name: cmp.Or(*name, selected[0].Name), Bare: *bare, OnStep: func(step harness.Step) { progress.Began(0, step) },
 		})
 		progress.stop()
 		if err != nil {
@@ -47,12 +48,12 @@ var _ = addCommand(func() *cobra.Command {
 		if err := lab.Keep(); err != nil {
 			return errors.Join(err, lab.Down(cmd.Context()))
 		}
-		return writeStanding(cmd, *format, lab)
+		return writeStanding(cmd, *format, lab, *bare)
 	}
 	return cmd
 })
 
-func writeStanding(cmd *cobra.Command, format report.Format, lab *harness.Lab) error {
+func writeStanding(cmd *cobra.Command, format report.Format, lab *harness.Lab, bare bool) error {
 	type node struct {
 		Name    string `json:"name"`
 		Address string `json:"address"`
@@ -67,7 +68,9 @@ func writeStanding(cmd *cobra.Command, format report.Format, lab *harness.Lab) e
 		standing.Nodes = append(standing.Nodes, node{n.Name, n.Address.String()})
 	}
 	outcome := "Provisioning finished."
-	if lab.Failure() != nil {
+	if bare {
+		outcome = "Nothing is installed."
+	} else if lab.Failure() != nil {
 		standing.Failure = redact.All(lab.Failure().Error())
 		outcome = "Provisioning failed: " + report.Visible(standing.Failure)
 	}

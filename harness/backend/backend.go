@@ -31,6 +31,8 @@ type Options struct {
 
 // Image is what a backend found out about the image that it will boot.
 type Image struct {
+	// ID is the same for two images when their contents are. Without one, labs save no state.
+	ID string
 	// Kubernetes is the version of its programs, such as v1.34.3.
 	Kubernetes string
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -114,4 +115,18 @@ func hashOf(inputs ...string) string {
 		fmt.Fprintf(hash, "%d:%s", len(input), input)
 	}
 	return hex.EncodeToString(hash.Sum(nil))[:16]
+}
+
+// StatePath is where SaveState keeps something that labs have made from an image.
+func (c Cache) StatePath(name string) string { return filepath.Join(c.Dir, "states", name+".json") }
+
+// SaveState replaces such a state, all at once and for its owner only.
+func (c Cache) SaveState(ctx context.Context, name string, state any) error {
+	return c.publishJSON(ctx, c.StatePath(name), state)
+}
+
+func (c Cache) publishJSON(ctx context.Context, path string, value any) error {
+	return c.publish(ctx, path, func(draft string) error {
+		return writeFile(draft, func(w io.Writer) error { return json.NewEncoder(w).Encode(value) })
+	}, nil)
 }

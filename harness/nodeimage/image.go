@@ -92,11 +92,7 @@ func (c Cache) Build(ctx context.Context, name string, programs Programs) (Image
 	if err != nil {
 		return Image{}, err
 	}
-	return image, c.publish(ctx, c.recordPath(name), func(draft string) error {
-		return writeFile(draft, func(w io.Writer) error {
-			return json.NewEncoder(w).Encode(record{Kubernetes: version, Programs: layer.Key})
-		})
-	}, nil)
+	return image, c.publishJSON(ctx, c.recordPath(name), record{Kubernetes: version, Programs: layer.Key})
 }
 
 // Load returns the image that Build recorded under name.

@@ -3,6 +3,7 @@ package nodeimage
 import (
 	"archive/tar"
 	"bytes"
+	"errors"
 	"io"
 	"path"
 	"runtime"
@@ -21,9 +22,13 @@ const (
 	BusyboxImage = Repository + "/busybox:1"
 )
 
-// podImage is a container image made of one static program of the system layer.
+// EtcdTag is the tag of etcd's image. Those of the control plane's others are Kubernetes' version.
+const EtcdTag = "3"
+
+// podImage is a container image made of one static program of the system layer. One with no
+// program is nearly empty, and works in a pod that mounts the node's /usr.
 type podImage struct {
-	ref     string
+	refs    []string
 	program string
 	// aliases are further names of the program.
 	aliases    []string
@@ -31,10 +36,14 @@ type podImage struct {
 	cmd        []string
 }
 
-func podImages() []podImage {
+func podImages(kubernetes string) []podImage {
 	return []podImage{
-		{ref: PauseImage, program: "usr/bin/catatonit", entrypoint: []string{"catatonit", "-P"}},
-		{ref: BusyboxImage, program: "usr/bin/busybox", cmd: []string{"sh"},
+		{refs: []string{
+			Repository + "/kube-apiserver:" + kubernetes, Repository + "/kube-controller-manager:" + kubernetes,
+			Repository + "/kube-scheduler:" + kubernetes, Repository + "/etcd:" + EtcdTag,
+		}},
+		{refs: []string{PauseImage}, program: "usr/bin/catatonit", entrypoint: []string{"catatonit", "-P"}},
+		{refs: []string{BusyboxImage}, program: "usr/bin/busybox", cmd: []string{"sh"},
 			aliases: []string{"sh", "cat", "echo", "hostname", "httpd", "ip", "ls", "nc", "nslookup", "ping", "sleep", "true", "wget"}},
 	}
 }
@@ -43,12 +52,16 @@ func podImages() []podImage {
 func imageArchive(system Layer, images []podImage) ([]byte, error) {
 	byRef := map[name.Reference]v1.Image{}
 	for _, image := range images {
-		ref, err := name.NewTag(image.ref)
+		built, err := image.build(system)
 		if err != nil {
 			return nil, err
 		}
-		if byRef[ref], err = image.build(system); err != nil {
-			return nil, err
+		for _, ref := range image.refs {
+			tag, err := name.NewTag(ref)
+			if err != nil {
+				return nil, err
+			}
+			byRef[tag] = built
 		}
 	}
 	var archive bytes.Buffer
@@ -56,24 +69,28 @@ func imageArchive(system Layer, images []podImage) ([]byte, error) {
 	return archive.Bytes(), err
 }
 
-func (p podImage) build(system Layer) (v1.Image, error) {
+func (p podImage) addFiles(w *tar.Writer, system Layer) error {
+	if p.program == "" {
+		return errors.Join(addDirs(w, "tmp", "usr"), addSymlink(w, "bin", "usr/bin"), addSymlink(w, "lib", "usr/lib"), addSymlink(w, "lib64", "usr/lib64"))
+	}
 	program, err := system.readFile(p.program)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var files bytes.Buffer
-	err = fillTar(&files, func(w *tar.Writer) error {
-		if err := addDirs(w, "bin", "tmp"); err != nil {
+	if err := addDirs(w, "bin", "tmp"); err != nil {
+		return err
+	}
+	for _, alias := range p.aliases {
+		if err := addSymlink(w, "bin/"+alias, path.Base(p.program)); err != nil {
 			return err
 		}
-		for _, alias := range p.aliases {
-			if err := addSymlink(w, "bin/"+alias, path.Base(p.program)); err != nil {
-				return err
-			}
-		}
-		return addFile(w, "bin/"+path.Base(p.program), 0o755, program)
-	})
-	if err != nil {
+	}
+	return addFile(w, "bin/"+path.Base(p.program), 0o755, program)
+}
+
+func (p podImage) build(system Layer) (v1.Image, error) {
+	var files bytes.Buffer
+	if err := fillTar(&files, func(w *tar.Writer) error { return p.addFiles(w, system) }); err != nil {
 		return nil, err
 	}
 	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) {

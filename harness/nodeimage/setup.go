@@ -41,7 +41,7 @@ func (c Cache) setupLayer(ctx context.Context, system Layer, kubernetes string) 
 	if err := fillTar(&files, addConfiguration); err != nil {
 		return Layer{}, err
 	}
-	images := podImages()
+	images := podImages(kubernetes)
 	key := "setup-" + hashOf(system.Key, kubernetes, files.String(), fmt.Sprint(images))
 	return c.ensureLayer(ctx, key, func(draft string) error {
 		archive, err := imageArchive(system, images)

@@ -3,6 +3,7 @@ package provision
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/falterlab/falter/harness/nodeimage"
@@ -12,6 +13,11 @@ const (
 	kubeadmConfigPath = "/etc/kubernetes/kubeadm.yaml"
 	kubeadmAPI        = "kubeadm.k8s.io/v1beta4"
 )
+
+// controllers are those that nodes and ordinary workloads need. Each costs time at the start.
+const controllers = "bootstrapsigner,tokencleaner,csrapproving,csrsigning,nodelifecycle,taint-eviction-controller," +
+	"serviceaccount,root-ca-cert-publisher,clusterrole-aggregation,namespace,garbagecollector," +
+	"deployment,replicaset,daemonset,statefulset,job,endpointslice"
 
 // object is a YAML mapping. kubeadm's own Go types cannot be imported.
 type object = map[string]any
@@ -66,16 +72,27 @@ func (p Plan) initConfig(node Node) string {
 		members = append(members, fmt.Sprintf("%s=https://%s:2380", member.Name, member.Address))
 		clientURLs = append(clientURLs, fmt.Sprintf("https://%s:2379", member.Address))
 	}
+	etcd := []string{"initial-cluster=" + strings.Join(members, ",")}
 	apiServer := []string{"profiling=false"}
 	if !node.Has(Etcd) {
 		apiServer = append(apiServer, "etcd-servers="+strings.Join(clientURLs, ","))
 	}
-	elect := fmt.Sprintf("leader-elect=%t", len(p.with(ControlPlane)) > 1)
+	scheduler := []string{fmt.Sprintf("leader-elect=%t", len(p.with(ControlPlane)) > 1)}
+	if p.Layout != StaticPods {
+		// Each would otherwise make itself an RSA key.
+		scheduler = append(scheduler, "tls-cert-file=/etc/kubernetes/pki/apiserver.crt", "tls-private-key-file=/etc/kubernetes/pki/apiserver.key")
+	}
+	controllerManager := append(slices.Clone(scheduler), "node-monitor-period=500ms", "kube-api-qps=500", "kube-api-burst=500", "controllers="+controllers)
+	if len(members) == 1 {
+		// A lone member has nobody to hear from, and would wait up to a second to elect itself.
+		etcd = append(etcd, "heartbeat-interval=25", "election-timeout=125")
+	}
 	return documents(object{
 		"apiVersion": kubeadmAPI, "kind": "InitConfiguration",
 		"bootstrapTokens":  []object{{"token": p.Token, "ttl": "0s"}},
 		"localAPIEndpoint": object{"advertiseAddress": node.Address},
 		"nodeRegistration": nodeRegistration(node),
+		"patches":          object{"directory": patchesDir},
 		"timeouts":         p.timeouts(),
 	}, object{
 		"apiVersion": kubeadmAPI, "kind": "ClusterConfiguration",
@@ -83,13 +100,12 @@ func (p Plan) initConfig(node Node) string {
 		"controlPlaneEndpoint": p.endpoint(),
 		"imageRepository":      nodeimage.Repository,
 		"encryptionAlgorithm":  "ECDSA-P256",
-		"etcd":                 object{"local": object{"extraArgs": extraArgs("initial-cluster=" + strings.Join(members, ","))}},
+		"etcd":                 object{"local": object{"imageTag": nodeimage.EtcdTag, "extraArgs": extraArgs(etcd...)}},
 		"apiServer":            object{"extraArgs": extraArgs(apiServer...)},
-		"controllerManager": object{"extraArgs": extraArgs(elect,
-			"node-monitor-period=500ms", "kube-api-qps=500", "kube-api-burst=500")},
-		"scheduler": object{"extraArgs": extraArgs(elect)},
-		"dns":       object{"disabled": true},
-		"proxy":     object{"disabled": true},
+		"controllerManager":    object{"extraArgs": extraArgs(controllerManager...)},
+		"scheduler":            object{"extraArgs": extraArgs(scheduler...)},
+		"dns":                  object{"disabled": true},
+		"proxy":                object{"disabled": true},
 	}, kubeletConfig())
 }
 

@@ -5,6 +5,7 @@ package provision
 import (
 	"net/netip"
 	"slices"
+	"time"
 )
 
 // Files on the operator node.
@@ -25,12 +26,28 @@ const (
 	Worker       Role = "worker"
 )
 
+// Layout is how etcd and the control plane run.
+type Layout string
+
+// The layouts.
+const (
+	Units      Layout = "units"       // systemd units, made from kubeadm's manifests; the default
+	StaticPods Layout = "static-pods" // as a whole `kubeadm init` leaves them
+)
+
 // Plan is the cluster to build.
 type Plan struct {
 	Kubernetes string
+	Layout     Layout
 	Nodes      []Node
 	// Token is the bootstrap token with which workers join.
 	Token string
+	// Started is when the lab was built. A node that has not reported since is not Ready.
+	Started time.Time
+	// Restored is set when the server has booted from saved state.
+	Restored bool
+	// Eager lets workers join while a restored server is still starting. No fault may be due then.
+	Eager bool
 	// Impatient is set while faults are expected to fail the provisioning.
 	Impatient bool
 	// Stalls are the waits that they make endless, where that is known.

@@ -40,7 +40,7 @@ func Run(ctx context.Context, plan Plan, phase Phase, out io.Writer) error {
 	p := &provisioner{Plan: plan, log: log.New(out, "", log.LstdFlags|log.LUTC), connections: map[string]*ssh.Client{}}
 	defer p.disconnect()
 	steps := map[Phase][]func(context.Context) error{
-		Init:   {p.configureServers, p.startServers, p.bootstrapCluster},
+		Init:   p.initSteps(),
 		Join:   {p.joinWorkers, p.awaitNodes},
 		Verify: {p.awaitNodes, p.runPod},
 	}[phase]
@@ -54,6 +54,16 @@ func Run(ctx context.Context, plan Plan, phase Phase, out io.Writer) error {
 		}
 	}
 	return nil
+}
+
+func (p *provisioner) initSteps() []func(context.Context) error {
+	switch {
+	case p.Restored:
+		return []func(context.Context) error{p.resumeServer}
+	case p.Layout == StaticPods:
+		return []func(context.Context) error{p.configureServers, p.initStaticPods, p.awaitSignedToken}
+	}
+	return []func(context.Context) error{p.configureServers, p.startServers, p.bootstrapCluster, p.awaitSignedToken}
 }
 
 func (p *provisioner) infof(format string, args ...any) { p.log.Printf("[INFO] "+format, args...) }

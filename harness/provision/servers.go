@@ -40,7 +40,7 @@ func (p *provisioner) configureServers(ctx context.Context) error {
 	if err := p.configureServer(ctx, servers[0], ""); err != nil || len(servers) == 1 {
 		return err
 	}
-	authorities, err := p.output(ctx, servers[0], "cd /etc/kubernetes && tar c pki/ca.* pki/sa.* pki/front-proxy-ca.* pki/etcd/ca.* | base64 -w0")
+	authorities, err := p.output(ctx, servers[0], "kubeadm init phase certs all --config "+kubeadmConfigPath+" >/dev/null && cd /etc/kubernetes && tar c pki/ca.* pki/sa.* pki/front-proxy-ca.* pki/etcd/ca.* | base64 -w0")
 	if err != nil {
 		return err
 	}
@@ -50,13 +50,17 @@ func (p *provisioner) configureServers(ctx context.Context) error {
 }
 
 func (p *provisioner) configureServer(ctx context.Context, node Node, copyAuthorities string) error {
-	_, err := p.run(ctx, node, writeFile(kubeadmConfigPath, p.initConfig(node))+
-		"[ ! -e "+markers+"/configured ] || exit 0\n"+
-		"systemctl enable --quiet --no-reload kubelet\n"+
-		copyAuthorities+p.podNetwork(node)+
-		kubeadmInit("preflight", "certs", "kubeconfig", "etcd", "control-plane")+
-		"mkdir -p "+markers+" && mv /etc/kubernetes/manifests/*.yaml "+markers+" && touch "+markers+"/configured")
-	if err != nil {
+	script := writeFile(kubeadmConfigPath, p.initConfig(node)) +
+		"[ ! -e " + markers + "/configured ] || exit 0\n" +
+		"systemctl enable --quiet --no-reload kubelet\nmkdir -p " + markers + " " + patchesDir + "\n" +
+		copyAuthorities + p.podNetwork(node)
+	if p.Layout == StaticPods {
+		script += staticPodPatches(node) + kubeadmInit("preflight") + "touch " + markers + "/configured"
+	} else {
+		script += kubeadmInit("preflight", "certs", "kubeconfig", "etcd", "control-plane") +
+			"mv /etc/kubernetes/manifests/*.yaml " + markers + " && touch " + markers + "/configured"
+	}
+	if _, err := p.run(ctx, node, script); err != nil {
 		return fmt.Errorf("kubeadm init failed: %w", err)
 	}
 	return nil
@@ -120,7 +124,7 @@ func (p *provisioner) bootstrapCluster(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return fmt.Errorf("kubeadm init failed: %w", err)
 	}
-	return p.awaitSignedToken(ctx)
+	return nil
 }
 
 // awaitSignedToken spares joining nodes kubeadm's five seconds between attempts.

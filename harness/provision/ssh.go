@@ -93,7 +93,7 @@ func (p *provisioner) output(ctx context.Context, node Node, script string) (str
 	defer session.Close()
 	// The script is read whole first, so that its commands cannot take it for their input.
 	session.Stdin = strings.NewReader(script)
-	output, err := session.CombinedOutput(`exec sh -ec "$(cat)"`)
+	output, err := session.CombinedOutput(`GOGC=400 exec sh -ec "$(cat)"`)
 	if err != nil {
 		err = fmt.Errorf("(%s) %w", node.Name, err)
 	}

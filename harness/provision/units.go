@@ -14,6 +14,7 @@ Description=%s
 StartLimitIntervalSec=0
 
 [Service]
+Environment=GOGC=400
 ExecStart=/usr/bin/%s
 Restart=always
 RestartSec=1

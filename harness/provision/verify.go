@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,38 +18,47 @@ import (
 const pods = "/api/v1/namespaces/default/pods"
 
 func (p *provisioner) awaitNodes(ctx context.Context) error {
+	if err := p.awaitReady(ctx, p.Nodes, p.limit(ForNodes)); err != nil {
+		return err
+	}
+	p.infof("All %d nodes are Ready", len(p.Nodes))
+	return nil
+}
+
+func (p *provisioner) awaitReady(ctx context.Context, nodes []Node, limit time.Duration) error {
 	api, err := p.api(ctx)
 	if err != nil {
 		return err
 	}
-	err = within(ctx, p.limit(ForNodes), func(ctx context.Context) error {
+	err = within(ctx, limit, func(ctx context.Context) error {
 		var registered corev1.NodeList
 		if err := api.Get(ctx, "/api/v1/nodes", &registered); err != nil {
 			return err
 		}
-		if len(registered.Items) < len(p.Nodes) {
-			return fmt.Errorf("only %d nodes out of %d have registered", len(registered.Items), len(p.Nodes))
+		if len(registered.Items) < len(nodes) {
+			return fmt.Errorf("only %d nodes out of %d have registered", len(registered.Items), len(nodes))
 		}
 		var problems []error
 		for _, node := range registered.Items {
-			problems = append(problems, notReady(node))
+			problems = append(problems, p.notReady(node))
 		}
 		return errors.Join(problems...)
 	})
 	if err != nil {
 		return fmt.Errorf("timed out waiting for the nodes: %w", err)
 	}
-	p.infof("All %d nodes are Ready", len(p.Nodes))
 	return nil
 }
 
-func notReady(node corev1.Node) error {
+func (p Plan) notReady(node corev1.Node) error {
 	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
 	if i < 0 {
 		return fmt.Errorf("node %s is NotReady", node.Name)
 	}
 	if ready := node.Status.Conditions[i]; ready.Status != corev1.ConditionTrue {
 		return fmt.Errorf("node %s is NotReady: %s", node.Name, ready.Message)
+	} else if ready.LastHeartbeatTime.Time.Before(p.Started.Truncate(time.Second)) {
+		return fmt.Errorf("node %s is NotReady: its kubelet has not reported", node.Name)
 	}
 	return nil
 }

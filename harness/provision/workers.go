@@ -29,7 +29,7 @@ func (p *provisioner) joinWorkers(ctx context.Context) error {
 		output, err := p.run(ctx, node, "[ ! -e "+markers+"/joined ] || exit 0\n"+
 			"mkdir -p "+markers+"\nsystemctl enable --quiet --no-reload kubelet\n"+undoJoin+
 			p.podNetwork(node)+writeFile(kubeadmConfigPath, p.joinConfig(node, caHash))+
-			"kubeadm join --config "+kubeadmConfigPath+"\ntouch "+markers+"/joined")
+			p.hurryConnections()+"kubeadm join --config "+kubeadmConfigPath+"\ntouch "+markers+"/joined")
 		if err == nil {
 			return nil
 		}
@@ -38,6 +38,15 @@ func (p *provisioner) joinWorkers(ctx context.Context) error {
 		}
 		return fmt.Errorf("kubeadm join failed: %w", err)
 	})
+}
+
+// hurryConnections returns shell commands that make a connection to a silent port fail after three
+// seconds, until the script ends: kubeadm would wait ten, whatever its configuration says.
+func (p Plan) hurryConnections() string {
+	if !p.Impatient {
+		return ""
+	}
+	return `retries=/proc/sys/net/ipv4/tcp_syn_retries; trap "echo $(cat $retries) >$retries" EXIT; echo 1 >$retries` + "\n"
 }
 
 // authorityHash is the pin by which a joining node knows the cluster.

@@ -56,7 +56,9 @@ func (Backend) Prepare(ctx context.Context, options backend.Options) (backend.La
 	return &launcher{image: image, layers: layers, agent: options.Agent}, nil
 }
 
-func (l *launcher) Image() backend.Image { return backend.Image{Kubernetes: l.image.Kubernetes} }
+func (l *launcher) Image() backend.Image {
+	return backend.Image{ID: l.image.ID(), Kubernetes: l.image.Kubernetes}
+}
 
 // Exec implements backend.Backend.
 func (Backend) Exec(ctx context.Context, lab backend.Ref, node string, cmd backend.Command) error {

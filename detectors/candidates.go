@@ -52,7 +52,9 @@ func (s shownSymptom) open(logs reading, ruledOut map[Cause]bool) OpenSymptom {
 			candidates = appendNew(candidates, Cause(seen.owner))
 		}
 	}
-	candidates = slices.DeleteFunc(candidates, func(c Cause) bool { return ruledOut[c] })
+	candidates = slices.DeleteFunc(candidates, func(c Cause) bool {
+		return ruledOut[c] || slices.ContainsFunc(s.seen, func(seen *sighting) bool { return slices.Contains(seen.message.Excludes, c) })
+	})
 	ownHints := logs.of(string(s.ID)).hints().where(func(h *sighting) bool { return h.message.Hint })
 	causeHints := logs.hints().where(func(h *sighting) bool { return slices.Contains(candidates, Cause(h.owner)) })
 	s.rank(candidates, slices.Concat(s.seen, ownHints), causeHints)
@@ -110,6 +112,11 @@ func (s shownSymptom) rank(candidates []Cause, own, causeHints reading) {
 // check gives the step that would settle a candidate, and names the machine where it can.
 func (s shownSymptom) check(cause Cause, facts Facts) Step {
 	step, sharper := s.Checks[cause]
+	for _, seen := range slices.Backward(s.seen) {
+		if own, ok := seen.message.Checks[cause]; ok {
+			step, sharper = own, true
+		}
+	}
 	if sharper {
 		step = facts.Step(step)
 	} else if i := slices.IndexFunc(allDetectors, func(d *Detector) bool { return d.Cause == cause }); i >= 0 {

@@ -72,6 +72,10 @@ var _ = register(Detector{
 			"Size is not available in this region", "no provisionable", "ResourcesSoldOut",
 		}},
 		{Name: "no-offering", Phrases: []string{"no instance type has the required offering", "had enough resources, had a required offering"}, Hint: true},
+		statement("The cloud has no such machines to give there",
+			`(?:instance|server|machine|vm|plan|flavor|shape|sku)s?\b`+gap+`(?:out of stock|sold out|(?:is|are|were) (?:currently |temporarily )?(?:unavailable|not available) (?:in (?:the |this |that )?(?:\w+ )?(?:location|zone|region|datacenter)|during launch))|`+
+				`(?:insufficient|not enough|\bno) (?:available )?capacity`+gap+`(?:instance|server|machine|plan|zone|region)`,
+			"out of stock", "sold out", "unavailable in", "not available in", "unavailable during launch", "insufficient capacity", "not enough capacity", "no capacity").unless(`(?i)\b(?:image|ami|version|feature|volume|quota)\b|required number`),
 	},
 	Fix: steps(viaCloud(Manual, "Allow more zones and machine types, or on-demand in place of spot. This shows what the cloud refused.", groupErrors)),
 })

@@ -23,6 +23,9 @@ var _ = register(Detector{
 		// Older Go does not say which end of the certificate's life it means.
 		{Name: "undated", Phrases: []string{"has expired or is not yet valid", "tls: expired certificate"}, Unless: `current time|` + certificateRenewing, Hint: true, Shows: APIServerUnreachable,
 			Says: "A certificate is refused for its dates: it has expired, or a clock is wrong"},
+		statement("A certificate has expired",
+			`certificates?\b`+gap+`\b(?:(?:has|have|is|are) expired|expired (?:at|on) )`,
+			"expired at", "expired on", "has expired", "have expired", "is expired", "are expired").unless(certificateRenewing + `|not yet valid|(?i:token|secret|session)`),
 	},
 	Fix: fixes{
 		"":         steps(onNode("each control plane node", Manual, "If the clock is right and the certificate is the cluster's own, renew them all. Then restart the control plane's pods and the kubelet, and copy admin.conf again.", "date -u && kubeadm certs renew all")),

@@ -21,7 +21,10 @@ var _ = register(Detector{
 		{Name: "not-yet", Phrases: []string{"certificate is not valid yet", "certificate is not yet valid", "token is not valid yet", "Token used before issued", "token not valid yet", "is not valid yet (invalid for another", "token issued in the future", "CERT_NOT_YET_VALID"},
 			Says: "A certificate, token or signature is dated in this machine's future"},
 		{Name: "cloud", Phrases: []string{"RequestTimeTooSkewed", "Signature not yet current", "Signature expired: ", "Check your iat and exp values"}, Says: "The cloud refuses requests because the time in their signature is off"},
-		{Name: "measured", Phrases: []string{"Clock skew detected", "NodeClockSkewDetected", "clock is out of sync by", "NTP is not synchronized", "System clock synchronized: no"}, Hint: true},
+		{Name: "measured", Phrases: []string{"Clock skew detected", "NodeClockSkewDetected", "NTP is not synchronized", "System clock synchronized: no"}, Hint: true},
+		statement("A check found that the clocks disagree",
+			`(?:clock|time) (?:drift|skew|difference|offset)`+gap+`(?:too (?:high|large|big|great)|exceed|(?:higher|greater|larger|more) than)|(?:clocks?|system time)`+gap+`(?:is|are) (?:out of sync|off by|skewed|(?:ahead|behind) by)`,
+			"clock drift", "clock skew", "clock offset", "time drift", "time skew", "time difference", "time offset", "out of sync", "is off by", "is skewed", "ahead by", "behind by").unless(`mon\.\w|clocksource`),
 	},
 	Fix: steps(onNode("each node", Manual, "Find the machine whose time is wrong, and let NTP set it. With chrony, `chronyc makestep` sets it at once.", "date -u; timedatectl set-ntp true")),
 })

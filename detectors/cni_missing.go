@@ -1,5 +1,7 @@
 package detectors
 
+var pluginInstalled = signal(Message{Name: "plugin-installed", Phrases: []string{"Wrote subnet file to", "Done configuring CNI", "Wrote CNI configuration file", "Found CNI network", "Successfully copied CNI plugin binary and config"}})
+
 var _ = register(Detector{
 	Cause: CNIMissing,
 	Page: Page{
@@ -10,13 +12,13 @@ var _ = register(Detector{
 	},
 	Explains:  []SymptomID{NodeNotReady, PodUnschedulable},
 	Check:     onNode(failingNode, Inspects, "There must be a configuration file, and the programs that it names.", "ls -l /etc/cni/net.d /opt/cni/bin"),
-	ClearedBy: []Ref{nodeReady, listedReady},
+	ClearedBy: []Ref{nodeReady, listedReady, pluginInstalled},
 	Messages: []Message{
 		{Name: "program", Phrases: []string{"failed to find plugin"}, Regexp: `failed to find plugin "?(?P<plugin>[\w-]+)"? in path \[?(?P<dir>[\w/.-]+)`, Says: "The CNI program {plugin} is not in {dir}",
 			Fix: steps(onNode(thisNode, Manual, "Install the standard CNI programs, or point the runtime at the folder that holds them.", "apt-get install -y kubernetes-cni; ls {dir}"))},
 		{Name: "agent", Phrases: []string{"/run/flannel/subnet.env: no such file", "/var/lib/calico/nodename: no such file"}, Yields: true, Says: "The network plugin is configured, but its agent does not run on this node"},
 		{Name: "unconfigured", Phrases: []string{"cni plugin not initialized", "cni config uninitialized", "No CNI configuration file in", "NetworkPluginNotReady", "network plugin is not ready", "no networks found in /etc/cni"},
-			Without: []Ref{Ref(APIServerUnreachable), Ref(EtcdUnreachable), Ref(KubeletUnhealthy), Ref(NodesMissing)}, Unless: `failed to load cni during init`, Yields: true,
+			Without: []Ref{Ref(APIServerUnreachable), Ref(EtcdUnreachable), Ref(KubeletUnhealthy), Ref(NodesMissing)}, Unless: `failed to load cni during init|failed to reload cni|` + startingUp, Yields: true,
 			Says: "The node has no network plugin, so it stays NotReady"},
 	},
 	Fix: steps(

@@ -27,6 +27,7 @@ var _ = register(Detector{
 		{Name: "aws-wrong", Phrases: []string{
 			"security token included in the request is invalid", "InvalidClientTokenId", "not able to validate the provided access credentials", "UnrecognizedClientException",
 			"InvalidAccessKeyId", "Access Key Id you provided does not exist", "signature we calculated does not match",
+			"AuthFailure: ",
 		}, Without: []Ref{Ref(ClockSkew)}, Says: "AWS does not accept the access key", Fix: awsRenewFix},
 		{Name: "aws-missing", Phrases: []string{"NoCredentialProviders", "Unable to locate credentials", "no valid credential sources"},
 			Unless: `aws_credentials\.go|credentialprovider|` + passedOver, Without: []Ref{Ref(ProxyMisconfigured), Ref(RouteMissing), Ref(DNSFailure), Ref(IAMDenied)},
@@ -38,7 +39,7 @@ var _ = register(Detector{
 		{Name: "gcp-grant", Phrases: []string{"invalid_grant"}, Regexp: `oauth2: |google`, Unless: `short-lived token|account not found|disabled|oidc|AADSTS`},
 		{Name: "gcp-missing", Phrases: []string{"could not find default credentials", "do not currently have an active account selected"}, Unless: passedOver,
 			Says: "The Google client finds no credentials", Fix: gcpRenewFix},
-		{Name: "azure-secret", Phrases: []string{"AADSTS7000215", "AADSTS7000222", "AADSTS700016", "AADSTS700027", "AADSTS70002:", "AADSTS50012:", "AADSTS90002:", "Invalid client secret", "credentials in ServicePrincipalProfile were invalid", "InvalidClientSecret"},
+		{Name: "azure-secret", Phrases: []string{"AADSTS7000215", "AADSTS7000222", "AADSTS700016", "AADSTS700027", "AADSTS70002:", "AADSTS50012:", "AADSTS90002:", "Invalid client secret", "credentials in ServicePrincipalProfile were invalid", "InvalidClientSecret", "client secret keys for app"},
 			Says: "Azure does not accept the service principal's id or secret",
 			Fix:  renew("Make a new secret, and use its value, not its id. This ends the old secrets.", `az ad sp credential reset --id CLIENT_ID`)},
 		{Name: "azure-session", Phrases: []string{"ExpiredAuthenticationToken", "InvalidAuthenticationToken", "AADSTS700082", "AADSTS70043", "AADSTS50173", "AADSTS50126", "AADSTS700024", "AADSTS70021", "Please run 'az login' to setup account"},
@@ -53,6 +54,9 @@ var _ = register(Detector{
 			"Unable to authenticate you", "unable to authenticate (unauthorized", "401-NotAuthenticated", "required information to complete authentication was not provided",
 			"[401] Invalid Token", "Provided API key could not be found", "entered token is invalid", "unable to verify user credentials and/or request signature",
 		}},
+		statement("The cloud does not accept the provisioner's credentials",
+			`(?:invalid|incorrect|expired|wrong) (?:api (?:token|key)|access key|client secret|(?:cloud |provider )credentials|credentials for)|(?:api (?:token|key)|cloud credentials?) (?:is|are|has) (?:invalid|expired|not valid)|pre-create check.*(?:\b401\b|unauthorized|authentication failed)`,
+			"API token", "API key", "access key", "client secret", "cloud credential", "provider credentials", "invalid credentials for", "pre-create check").unless(imagePull),
 	},
 	Fix: renew("Make a new key or token in the cloud's console, and sign in with it.", `doctl account get  # Hetzner: hcloud server list; Oracle: oci iam region list; Google: gcloud projects list`),
 })

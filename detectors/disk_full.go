@@ -18,11 +18,15 @@ var _ = register(Detector{
 	Messages: []Message{
 		{Name: "write", Phrases: []string{"no space left on device", "not enough space on the disk", "database or disk is full"}, Regexp: mayHold(`(?:write|open|mkdir|create|fallocate) (?P<top>/(?:var/lib/|var/)?[\w.-]+)`), Unless: notDiskSpace + `|/dev/shm`,
 			Says: "The disk that holds {top|the node's data} is full"},
-		{Name: "pressure", Phrases: []string{"NodeHasDiskPressure", "KubeletHasDiskPressure", "kubelet has disk pressure", "node had condition: [DiskPressure]", "low on resource: ephemeral-storage", "low on resource: inodes", "low on resource: nodefs", "low on resource: imagefs", "attempting to reclaim ephemeral-storage", "to reclaim\" resourceName=\"ephemeral-storage", "to reclaim nodefs", "to reclaim imagefs"},
+		{Name: "pressure", Phrases: []string{"NodeHasDiskPressure", "KubeletHasDiskPressure", "kubelet has disk pressure", "node had condition: [DiskPressure]", "low on resource: ephemeral-storage", "low on resource: inodes", "low on resource: nodefs", "low on resource: imagefs", "attempting to reclaim ephemeral-storage", "to reclaim\" resourceName=\"ephemeral-storage", "to reclaim nodefs", "to reclaim imagefs", "node has conditions: [DiskPressure]"},
 			ClearedBy: []Ref{diskFreed}, Says: "The kubelet finds the disk nearly full, and evicts or refuses pods"},
 		{Name: "taint", Phrases: []string{"node.kubernetes.io/disk-pressure", "node(s) had disk pressure"}, Regexp: `node\(s\) had|^Taints:`, ClearedBy: []Ref{diskFreed, podScheduled}, Yields: true, Says: "A node takes no pods because its disk is nearly full"},
 		{Name: "images", Phrases: []string{"failed to garbage collect required amount of images", "FreeDiskSpaceFailed"}, Yields: true, Says: "The disk is over the kubelet's threshold, and deleting images does not free enough"},
+		{Name: "listed", Phrases: []string{" 0 100% /"}, Regexp: ` 0 100% (?P<top>/(?:var(?:/lib(?:/(?:etcd|docker|containerd|kubelet|rancher))?)?)?)(?: |$)`, Unless: `loop\d|overlay|composefs|/dev/root`, Says: "The file system at {top} is full"},
 		{Name: "installer", Phrases: []string{"is out of disk space", "RSRC_DOCKER_STORAGE", "have enough free space in"}, Says: "The installer finds the disk full"},
+		statement("A check found too little disk space",
+			`(?:not enough|insufficient|ran out of) (?:free |available )?(?:disk|storage) space|(?:disk|file ?system) is full`,
+			"disk space", "storage space", "disk is full", "filesystem is full", "file system is full").unless(`nearly|almost`),
 	},
 	Fix: steps(
 		onNode(thisNode, Inspects, "See which file system is full, and of what.", "df -h; df -i; du -xh -d 3 /var 2>/dev/null | sort -h | tail -n 15"),

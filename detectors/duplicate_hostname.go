@@ -14,10 +14,13 @@ var _ = register(Detector{
 	ClearedBy: []Ref{kubeadmJoined, clusterBuilt, serverUp, nodeRegistered},
 	Messages: []Message{
 		{Name: "kubeadm", Phrases: []string{"already exists in the cluster"}, Regexp: `Node with name "?(?P<name>[\w.-]+)`, Says: "A Ready node is already named {name}"},
-		{Name: "etcd", Phrases: []string{"duplicate node name found"}, Says: "Another server of the cluster has this node's name"},
+		{Name: "etcd", Phrases: []string{"duplicate node name"}, Says: "Another server of the cluster has this node's name"},
 		{Name: "rke", Phrases: []string{"Cluster can't have duplicate node"}, Regexp: mayHold(`duplicate node: (?P<name>[\w.-]*\w)`), Says: "The cluster's configuration names {name|a node} twice"},
-		{Name: "installer", Phrases: []string{"hostname is not unique", "hostnames must be unique", "duplicate hostname", "same hostname"}, Regexp: `(?i)not unique|must be unique|duplicate hostnames? (?:found|detected)|(?:has|have) the same hostname`, Unless: `(?i)\b(?:if|may|might)\b`, Says: "Two machines have one host name"},
 		{Name: "password", Phrases: []string{"Node password rejected", "unable to verify hash for node", "unable to verify password for node"}, Hint: true},
+		statement("Two machines have one name",
+			`duplicated? (?:host ?|node ?)names?|(?:host ?|node ?)names?`+gap+`(?:not unique|must be unique|already (?:in use|exists|taken|registered))|`+
+				`(?:has|have|with) the same (?:host ?name|node ?name)|node with (?:the same|this|that) name already|\bnode \S+ already exists.{0,40}(?:different|another|unique) (?:node )?name`,
+			"duplicate host", "duplicated host", "duplicate nodename", "not unique", "must be unique", "same hostname", "same host name", "same node name", "already exists", "is already in use", "already taken", "already registered").unless(`Node password rejected`),
 	},
 	Fix: steps(
 		onNode(thisNode, Manual, "Give this machine a name of its own, and join again.", "hostnamectl set-hostname NEW_NAME"),

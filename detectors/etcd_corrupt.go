@@ -24,11 +24,12 @@ var _ = register(Detector{
 		{Name: "pages", Phrases: []string{"failed to get all reachable pages", "assertion failed: Page expected to be", "invalid freelist page", "panic: invalid page type", "already freed", "invalid page type:", "unreachable unfreed"},
 			Regexp: `(?i)page`, Unless: otherBoltUsers, Without: []Ref{runtimeStack}, Says: "The pages of etcd's database file are damaged"},
 		{Name: "database", Phrases: []string{"failed to open database", "cannot open database at"}, Regexp: `snap/db.*(?:invalid database|checksum error|file size too small|version mismatch|invalid argument)`, Says: "etcd's database file is not a valid database"},
-		{Name: "raft-log", Phrases: []string{"Was the raft log corrupted, truncated, or lost"}, Says: "This member's log is shorter than what it had confirmed to the leader"},
+		{Name: "raft-log", Phrases: []string{"Was the raft log corrupted, truncated, or lost", "panic: cannot use none as id"}, Says: "This member's log is shorter than what it had confirmed to the leader"},
 		{Name: "inconsistent", Phrases: []string{"etcdserver: corrupt cluster", "alarm:CORRUPT", "found data inconsistency with peers", `"alarm":"CORRUPT"`, "ALARM CORRUPT", "checkInitialHashKV failed"}, Says: "etcd's members hold different data"},
 		{Name: "sqlite", Phrases: []string{"database disk image is malformed"}, Regexp: `k3s|kine|rpc error|starting kubernetes|compact`, Says: "The SQLite file that stands in for etcd is damaged",
 			Fix: steps(onNode(thisNode, Manual, "Stop k3s and salvage what can be read, as shown. Then put the new file, or a backup, in place of state.db; rows that could not be read are lost.",
 				"cd /var/lib/rancher/k3s/server/db && sqlite3 state.db .recover | sqlite3 recovered.db"))},
+		{Name: "contents", Phrases: []string{"state.commit", "mvcc: cannot unmarshal event", "failed to unmarshal mvccpb.KeyValue", "snapshot file integrity check failed"}, Regexp: `state\.commit \d+ is out of range|unmarshal|integrity`, Says: "etcd's stored records do not fit together"},
 	},
 	Fix: fixes{
 		"": steps(

@@ -27,11 +27,15 @@ var _ = register(Detector{
 			"timeout waiting for an available IP address", "timeout waiting for a routeable interface", "timeout waiting for a routable", "Timeout waiting for IP", "Timed out waiting for IP",
 			"couldn't retrieve IP address of domain", "timed out waiting for an IP", "Timeout while waiting for IP", "Waiting for IP address timed out", "timeout while waiting for VM to get an IP",
 			"to publish the network interfaces", "Hyper-V failed to determine your machine's IP address", "Failed to determine IP address", "Unable to get the IP address of VM",
+			"become 'all-addresses-obtained'",
 		}, Unless: `(?i)\bIP(?:AM|v6|sec|tables|set)|load.?balancer|\bpod\b|waiting for IP[a-z]`, Says: "The hypervisor reported no address for the VM in time"},
 		// A spare adapter with no DHCP is common on a machine that works.
 		{Name: "dhcp", Phrases: []string{"No DHCPOFFERS received", "NoDHCPLeaseError", "): request timed out", "No lease, failing", "no valid interfaces found", "timed out waiting for a valid DHCP"},
 			Regexp: `DHCPOFFERS|NoDHCPLeaseError|dhcp4 \(|[Nn]o lease, failing|valid DHCP`, Without: append([]Ref{leaseObtained, datasourceFound}, nodeStarted...), Says: "No DHCP server answers the guest"},
 		{Name: "waiting", Phrases: []string{"could not find an IP address for", "unable to find current IP address of domain", "WaitingForIPAllocation", "WaitingForNetworkAddresses", "IP address is not set"}, Hint: true},
+		statement("The machine got no address",
+			`\b(?:vm|virtual machine|guest|instance|machine|domain)\b`+gap+`(?:did not|didn.t|failed to|never|could not) (?:get|got|obtain|acquire|receive)\w* (?:an? )?(?:ip|dhcp)\b`,
+			"get an IP", "got an IP", "obtain an IP", "acquire an IP", "receive an IP", "a DHCP lease").unless(`(?i)\bpod\b|retry`),
 	},
 	Fix: steps(
 		atConsole(newMachine, Inspects, "With an address here, the guest's tools are missing or stopped. With none, look at the adapter's network and its DHCP server.",

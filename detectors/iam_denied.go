@@ -51,6 +51,7 @@ var _ = register(Detector{
 		{Name: "gcp-refusal", Phrases: []string{
 			"The caller does not have permission", "IAM_PERMISSION_DENIED", "SERVICE_ACCOUNT_MISSING_PERMISSIONS", "insufficient authentication scopes", "Error 403: Insufficient Permission",
 			"Missing edit permissions on account", "Engine Service Agent is missing required permissions",
+			"[PERMISSIONS_ERROR]",
 		}, Unless: passedOver, Without: []Ref{Ref(APIDisabled)}},
 		{Name: "azure", Phrases: []string{"does not have authorization to perform action", "does not have permission to perform action"}, Unless: passedOver,
 			Regexp: mayHold(`object id '(?P<identity>[\w-]+)'`, `not have \w+ to perform action(?:\(s\))? '(?P<action>[^']+)'`, `scope(?:\(s\))? '(?P<scope>[^']+)'`),
@@ -64,6 +65,9 @@ var _ = register(Detector{
 			"AuthorizationFailed", "Insufficient privileges to complete the operation", "Authorization_RequestDenied", "Policy doesn't allow", "disallowed by policy",
 			"NotAuthorizedOrNotFound", "credentials insufficient for performing cluster installation", "Forbidden.RAM", "Permission check failed (",
 		}, Unless: passedOver},
+		statement("The cloud identity lacks a permission",
+			`(?:service account|service principal|\brole|identity|credentials)\b`+gap+`(?:is missing|are missing|lacks|does not have) (?:the )?(?:required|necessary|sufficient) permissions?`,
+			"required permission", "necessary permission", "sufficient permission").unless(passedOver),
 	},
 	Fix: steps(viaCloud(Manual, "Confirm who is calling, then grant that identity what the evidence names.",
 		`aws sts get-caller-identity  # Google: gcloud auth list; Azure: az account show; OpenStack: openstack token issue`)),

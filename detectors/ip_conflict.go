@@ -21,8 +21,10 @@ var _ = register(Detector{
 			Regexp: `IP '(?P<address>[\d.]+)'|(?i:IP_?(?:Address|IN_USE))|allocated in subnet`, Says: "The address {address|asked for} belongs to another resource"},
 		{Name: "cloud-range", Phrases: []string{"ServiceCidrOverlap", "PodCidrOverlap", "InvalidSubnet.Conflict", "NetcfgSubnetRangesOverlap", "VnetAddressSpacesOverlap", "conflicts with existing subnetwork", "conflicts with an existing subnet", "conflicts with another subnet", "conflicts with reserved IP range", "is conflicted with an existing subnet"},
 			Regexp: mayHold(`(?P<range>` + cidr + `)`), Says: "The range {range|asked for} overlaps one that is in use"},
-		{Name: "overlap", Phrases: []string{"overlap", "conflicts with"}, Regexp: `(?i)(?P<range>` + cidr + `).{0,80}\b(?:overlap(?:s|ping)?|conflicts) with|overlap(?:s|ping)? .{0,80}?(?P<range>` + cidr + `)|(?:range|cidr|subnet|pool) overlaps with`,
-			Unless: `(?i)\b(?:not|no|non)[ -]overlap|skipping subnet|will retry|` + warning, Says: "The range {range|asked for} overlaps another"},
+		statement("An address or a range that is asked for is already in use",
+			`(?:\d/\d+|cidr|subnet|range|network|pool|route)\b`+gap+`(?:overlaps?|overlapping|conflicts|conflicting|collides|intersects) with|overlap(?:s|ping) `+gap+`\d/\d+|`+
+				`(?:ip|address|arp) conflict|(?:\d\.\d+\.\d+(?:/\d+)?[>")\]]?|ip address) is already (?:in use|used|assigned|taken)`,
+			"overlap", "conflicts with", "conflicting with", "collides with", "intersects with", "IP conflict", "address conflict", "ARP conflict", "is already in use", "is already used", "is already assigned", "is already taken").unless(`(?i)\b(?:not|no|non|cannot)[ -](?:overlap|conflict|address|ip\b)|skipping subnet|will retry|conflict detection`),
 	},
 	Fix: steps(onNode(thisNode, Manual, "See which addresses and ranges are in use. Give one of the two holders another address, or choose a range that appears nowhere here or in the cloud's subnets.", "ip -brief address; ip route; ip neighbour")),
 })

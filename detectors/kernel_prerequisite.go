@@ -27,16 +27,17 @@ var _ = register(Detector{
 			Regexp: `(?P<program>[\w-]+) not found in system path|requires (?P<program>\w+) to be installed|exec: "(?P<program>ip6?tables(?:-\w+)?|conntrack|ipset|nft|mount|nsenter|apparmor_parser|modprobe)": executable`, Unless: goesOn + `|\b(?:docker|kubelet|kubeadm) not found`,
 			Says: "The program {program} is not installed",
 			Fix:  steps(onNode(thisNode, Manual, "Install the package that holds it.", "apt-get install -y {program}  # or: dnf install, zypper install"))},
-		{Name: "module", Phrases: []string{"FATAL: Module "}, Regexp: `Module (?P<module>br_netfilter|overlay|vxlan|ip_tables|nf_conntrack\w*|iptable_\w+|ip_vs\w*) not found`, Unless: goesOn + `|ExecStartPre|modprobe\[|sh\[\d`, Yields: true, Says: "The kernel has no module {module}"},
-		{Name: "netfilter", Phrases: []string{"Table does not exist (do you need to insmod", "Failed to initialize nft: Protocol not supported", "Couldn't load match", "missing kernel module?", "IPVS proxier will not be used because", "can't use the IPVS proxier"}, Unless: goesOn + `|ip6tables|IPv6`,
+		{Name: "module", Phrases: []string{"FATAL: Module ", "ERROR: could not insert"}, Regexp: `(?:Module |insert ')(?P<module>br_netfilter|overlay|vxlan|ip_tables|ip_set|ipip|wireguard|nf_conntrack\w*|iptable_\w+|ip_vs\w*)\b`, Unless: goesOn + `|ExecStartPre|modprobe\[|sh\[\d`, Yields: true, Says: "The kernel cannot load the module {module}"},
+		{Name: "netfilter", Phrases: []string{"Table does not exist (do you need to insmod", "Failed to initialize nft: Protocol not supported", "Couldn't load match", "missing kernel module?", "IPVS proxier will not be used because", "can't use the IPVS proxier", "Kernel error received: set type not supported", "Cannot open session to kernel"}, Unless: `\[WARNING \w|\bI\d{4} |level=info|ip6tables|IPv6|falling back`,
 			Says: "The kernel lacks a netfilter module that the cluster's rules need"},
 		{Name: "vxlan", Phrases: []string{"operation not supported"}, Regexp: `(?i)(?:register(?:ing)? (?:flannel )?network|flannel exited|vxlan|wireguard|veth pair|create bridge).*operation not supported`, Unless: goesOn + `|offload|ethtool`, Says: "The kernel cannot make the kind of link that the network plugin needs"},
 		{Name: "overlay", Phrases: []string{"snapshotter cannot be enabled for", "'overlay' not found as a supported filesystem", "does not support d_type", "'overlay' is not supported over", "not supported as upperdir"}, Unless: `skip (?:loading )?plugin|` + warning, Says: "The runtime cannot mount overlays on this kernel or file system",
 			Fix: steps(onNode(thisNode, Manual, "Load the module. If it is loaded, put the runtime's data on ext4 or on XFS with ftype=1, or choose the native snapshotter.", "modprobe overlay; df -T /var/lib"))},
 		{Name: "kernel", Phrases: []string{"unsupported kernel release", "unexpected kernel config", "failed to parse kernel config", "open /dev/kmsg: no such file", "minimal supported kernel version is"}, Unless: goesOn, Yields: true, Says: "The kernel is too old, or lacks something that the kubelet or its installer needs"},
+		statement("A check found that a module, sysctl or program is missing",
+			`kernel modules?`+gap+`(?:(?:is|are) (?:not loaded|missing|not available)|not found)|(?:missing|required) kernel modules?:|\b(?:iptables|conntrack|ipset) (?:is not (?:available|installed)|not found)|`+
+				`ip_forward`+gap+`(?:must be|is not|is disabled|is set to 0)|ipv?4? forwarding is (?:disabled|not enabled)`,
+			"kernel module", "iptables is not", "conntrack is not", "ipset is not", "ip_forward", "forwarding is disabled", "forwarding is not enabled").unless(`(?i)you can ignore|\b(?:nvidia|rbd|iscsi|zfs)`),
 	},
 	Fix: steps(onNode(thisNode, Manual, "Load the modules. If one is not found, install the running kernel's extra modules (linux-modules-extra on Ubuntu), or reboot into the installed kernel. In a container, do this on the host.", "uname -r; modprobe -a {module|overlay br_netfilter vxlan nf_conntrack}")),
 })
-
-// goesOn matches a warning or a note, in any logger's form.
-const goesOn = warning + `|level=info|INFO\[|\b[WI]\d{4} \d|\[WARN`

@@ -17,7 +17,7 @@ var _ = register(Detector{
 	Local:     true,
 	ClearedBy: []Ref{kubeadmJoined, clusterBuilt, serverUp},
 	Messages: []Message{
-		{Name: "inotify", Phrases: []string{"too many open files", "no space left on device", "inotify watch limit reached", "inotify instance limit reached"}, Regexp: `(?i)inotify|watch|fsnotify|cAdvisor|manager object`,
+		{Name: "inotify", Phrases: []string{"too many open files", "no space left on device", "inotify watch limit reached", "inotify instance limit reached", "number of file watchers reached"}, Regexp: `(?i)inotify|watch|fsnotify|cAdvisor|manager object`,
 			Says: "The node has used up its inotify instances or watches", Fix: inotifyFix},
 		{Name: "files", Phrases: []string{"too many open files", "VFS: file-max limit"}, Unless: `(?i)inotify|watch|fsnotify|cAdvisor|manager object`, Says: "A process may open no more files or inotify instances",
 			Fix: func(f Facts) []Step {

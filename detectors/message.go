@@ -42,6 +42,10 @@ type Message struct {
 
 	// Favors and Against move candidates of a symptom up, likeliest first, or down.
 	Favors, Against []Cause
+	// Excludes are the candidates that cannot apply where this message is logged.
+	Excludes []Cause
+	// Checks replace a symptom's checks with ones for the platform that logs this message.
+	Checks map[Cause]Step
 	// Says is the summary, a template as for Facts.Text.
 	Says string
 	// Tells replaces Says where the words depend on the facts.

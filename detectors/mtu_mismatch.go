@@ -16,9 +16,12 @@ var _ = register(Detector{
 	Messages: []Message{
 		{Name: "kernel", Phrases: []string{"dropped over-mtu packet"}, Regexp: `(?P<link>[\w.-]+): dropped over-mtu packet: (?P<size>\d+) > (?P<mtu>\d+)`, Says: "{link} drops packets of {size} bytes, since its MTU is {mtu}"},
 		{Name: "path", Phrases: []string{"Frag needed and DF set", "need to frag (mtu", "Packet too big: mtu"}, Regexp: `mtu ?=? ?(?P<mtu>\d+)`, Yields: true, Says: "A router on the path carries no more than {mtu} bytes"},
-		{Name: "plugin", Phrases: []string{"MTU"}, Regexp: `(?i)interface MTU \((?P<mtu>\d+)\) is too small for|MTU (?:\(?\d+\)? )?(?:is )?(?:greater|larger|bigger) than (?:the )?(?:host|parent|master|underlying)`,
-			Says: "The network plugin's MTU is larger than the interface under it allows"},
+		{Name: "weave", Phrases: []string{"Dropping too big"}, Regexp: mayHold(`PMTU: (?P<mtu>\d+)`), Says: "Weave drops frames that are larger than the path's {mtu|MTU in} bytes"},
 		{Name: "too-long", Phrases: []string{"message too long, mtu", "Fragmentation needed"}, Hint: true},
+		statement("Packets, or an interface's MTU, are larger than the link allows",
+			`mtu mismatch|mismatch`+gap+`\bmtu\b|invalid mtu|mtu`+gap+`(?:is too (?:small|large|big|high)|(?:greater|larger|bigger|higher) than|exceeds)|`+
+				`(?:packet|frame)s?`+gap+`(?:exceeds?|(?:larger|bigger|greater) than|too (?:big|large|long))`+gap+`mtu`,
+			"MTU").unless(`local error|EMSGSIZE|DEBU`),
 	},
 	Fix: steps(
 		onNode(thisNode, Inspects, "Find the largest packet that the path carries.", "tracepath -n CONTROL_PLANE"),

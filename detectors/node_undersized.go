@@ -14,13 +14,18 @@ var _ = register(Detector{
 	Local:     true,
 	ClearedBy: provisioned,
 	Messages: []Message{
-		{Name: "cpus", Phrases: []string{"number of available CPUs", "[ERROR NumCPU]"}, Regexp: mayHold(`CPUs (?P<have>\d+) is less than the required (?P<need>\d+)`), Unless: `WARNING`, Says: "The node has {have|too few} CPU, and needs {need|2}"},
+		{Name: "cpus", Phrases: []string{"is less than the required", "[ERROR NumCPU]"}, Regexp: `CPUs (?P<have>\d+) is less than the required (?P<need>\d+)|NumCPU\]: ?$`, Unless: `WARNING`, Says: "The node has {have|too few} CPU, and needs {need|2}"},
 		{Name: "memory", Phrases: []string{"the system RAM (", "[ERROR Mem]"}, Regexp: mayHold(`RAM \((?P<have>\d+ MB)\) is less than the minimum (?P<need>\d+ MB)`), Unless: `WARNING`, Says: "The node has {have|too little} of memory, and needs {need|1700 MB}"},
-		{Name: "installer", Phrases: []string{"RSRC_INSUFFICIENT_CORES", "RSRC_INSUFFICIENT_SYS_MEMORY", "RSRC_INSUFFICIENT_REQ_MEMORY", "RSRC_INSUFFICIENT_CONTAINER_MEMORY", "is less than the minimum allowed of", "ansible_memtotal_mb >=", "SystemPoolSkuTooLow"}, Says: "The installer finds too few CPUs or too little memory"},
+		{Name: "installer", Phrases: []string{"RSRC_INSUFFICIENT_CORES", "RSRC_INSUFFICIENT_SYS_MEMORY", "RSRC_INSUFFICIENT_REQ_MEMORY", "RSRC_INSUFFICIENT_CONTAINER_MEMORY", "SystemPoolSkuTooLow", "must use VM sku with more than"}, Says: "The installer finds too few CPUs or too little memory"},
+		{Name: "assertion", Phrases: []string{"ansible_memtotal_mb", "ansible_processor_"}, Regexp: `assertion\W+ansible_(?:memtotal|processor)`, Says: "The installer finds too few CPUs or too little memory"},
 		{Name: "reserved", Phrases: []string{"invalid Node Allocatable configuration"}, Regexp: `"(?:memory|cpu)"`, Says: "The kubelet is told to reserve more than the node has"},
 		{Name: "killed", Phrases: []string{"Out of memory: Kill", "System OOM encountered"}, Regexp: `(?:process \d+ \(|victim process: )(?P<process>kube-apiserver|etcd|kubelet|k3s[\w-]*|rke2|rancher|kube-controller|kubelite)\b`, Unless: `(?i)memory cgroup`,
 			Says: "The node ran out of memory, and the kernel killed {process}"},
 		{Name: "short", Phrases: []string{"[WARNING NumCPU]", "[WARNING Mem]", "System OOM encountered", "NodeHasInsufficientMemory", "invoked oom-killer", "runtime: out of memory"}, Hint: true},
+		statement("A check found too few CPUs or too little memory",
+			`at least [\d.]+ ?(?:[GM]i?B?)? (?:of )?(?:memory|ram|v?cpus?|(?:cpu )?cores)`+gap+`(?:required|needed)|(?:requires|needs) at least [\d.]+ ?(?:[GM]i?B?)? (?:of )?(?:memory|ram|v?cpu|cores)|`+
+				`\b(?:memory|ram|cpus?)\b`+gap+`(?:less than|below) the (?:usable |required )?minimum|total memory: `+gap+`\(rejected`,
+			"at least", "less than the", "below the minimum", "Total memory: ").unless(`(?i)\[PASS|\(pass\)|\bpod\b|recommended minimum`),
 	},
 	Fix: steps(onNode(thisNode, Manual, "Resize the machine to at least 2 CPUs and 4 GB, and try again. This shows what it has now.", "nproc; free -m")),
 })

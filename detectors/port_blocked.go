@@ -18,15 +18,24 @@ var _ = register(Detector{
 	Messages: []Message{
 		{Name: "rke-check", Phrases: []string{"is not able to connect to the following ports"}, Regexp: mayHold(`Host \[(?P<from>[\w.-]+)\]`, `ports: \[(?P<host>[\w.-]+):(?P<port>\d+)`),
 			Says: "RKE's port check found that {from|a node} cannot connect to {host|another node} on port {port|that the cluster needs}"},
-		{Name: "kernel-log", Phrases: []string{"[UFW BLOCK]", "_REJECT: IN=", "_DROP: IN=", "denied: IN=", "dropped: IN="},
+		{Name: "kernel-log", Phrases: []string{"[UFW BLOCK]", "REJECT: IN=", "REJECT IN=", "DROP: IN=", "DROP IN=", "denied: IN=", "dropped: IN=", "blocked: IN="},
 			Regexp: `SRC=(?P<from>` + privateIPv4 + `) DST=(?P<host>[\d.]+) .*PROTO=(?P<protocol>TCP|UDP) SPT=\d+ DPT=(?P<port>` + clusterPorts + `)\b`, Unless: ` (?:ACK|RST|FIN) `,
 			Says: "The firewall of {host} stops {protocol} port {port} from {from}"},
-		{Name: "prohibited", Phrases: []string{"admin prohibited", "administratively prohibited filter"}, Regexp: `(?P<host>` + ipv4 + `) unreachable - admin`,
-			Says: "A firewall rejects connections to {host}"},
+		{Name: "prohibited", Phrases: []string{"admin prohibited", "Destination Host Prohibited"}, Regexp: mayHold(`(?P<host>` + ipv4 + `) (?:unreachable - admin|icmp_seq)`),
+			Says: "A firewall rejects connections to {host|a node}"},
 		{Name: "scan", Phrases: []string{"/tcp filtered"}, Regexp: `\b(?P<port>` + clusterPorts + `)/tcp filtered`, Says: "A port scan shows port {port} as filtered"},
 		{Name: "azure-policy", Phrases: []string{"No rule matched. Proceeding with default action"}, Regexp: `Deny`, Says: "Azure Firewall denies the nodes' requests"},
 		{Name: "firewalld", Phrases: []string{"firewalld is active"}, Hint: true},
 		{Name: "unanswered", Phrases: []string{"no route to host", ":2380: i/o timeout"}, Regexp: `:` + clusterPorts + `: `, Hint: true},
+		{Name: "rke-early-check", Phrases: []string{"Port check for ports"}, Regexp: `ports: \[(?P<host>[\w.-]+):(?P<port>\d+).* failed on host: \[(?P<from>[\w.-]+)`,
+			Says: "RKE's port check found that {from} cannot connect to {host} on port {port}"},
+		{Name: "flow-log", Phrases: []string{" REJECT OK"}, Regexp: `(?P<from>` + privateIPv4 + `) (?P<host>[\d.]+) \d+ (?P<port>` + clusterPorts + `|443) (?:6|17) `,
+			Says: "The VPC's flow log shows that port {port} of {host} is closed to {from}"},
+		statement("A check found that a firewall rule stops the cluster's traffic",
+			`(?:firewall|security group|\bn?acl\b|\bnsg\b)`+gap+`\b(?:(?:is|are) (?:not allowing|blocking|denying|dropping)|(?:does not|do not|doesn.t) (?:allow|permit)|blocks|denies)\b`+gap+`(?:traffic|connection|port|access|egress|ingress|communication)|`+
+				`(?:is|are|was|were|been|being) (?:blocked|denied|dropped) by`+gap+`(?:firewall|security group|\bn?acl\b|\bnsg\b)|`+
+				`\bports? (?P<port>\d+)\S* (?:is|are) (?:blocked|filtered|not open)`,
+			"firewall", "security group", "network ACL", "is blocked", "are blocked", "is filtered", "is not open", "blocked by", "denied by"),
 	},
 	Fix: steps(
 		onNode("{host|the node that is dialled}", Manual, "Open the port to the other nodes, with whichever firewall runs here. Use udp for 8472 and 4789.",

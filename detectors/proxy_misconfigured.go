@@ -1,5 +1,8 @@
 package detectors
 
+// proxyStatus matches what Go reports when a proxy refuses a tunnel: the bare text of its status.
+const proxyStatus = `(?:Forbidden|Service Unavailable|Bad Gateway|Gateway Time-?out|cannotconnect|URLBlocked|notresolvable)\b`
+
 var _ = register(Detector{
 	Cause: ProxyMisconfigured,
 	Page: Page{
@@ -16,12 +19,12 @@ var _ = register(Detector{
 	Messages: []Message{
 		{Name: "scheme", Phrases: []string{"proxyconnect tcp: tls: ", "proxyconnect tcp: EOF"}, Says: "The proxy does not speak TLS: its URL should start with http://"},
 		{Name: "connect", Phrases: []string{"proxyconnect tcp"}, Regexp: mayHold(`proxyconnect tcp: dial tcp:? (?:lookup )?(?P<proxy>[\w.:-]*\w)`), Unless: `tcp: (?:tls: |EOF)|` + optionalLookup, Says: "Requests go to the proxy {proxy|that is set}, which cannot be reached"},
-		{Name: "refuses", Phrases: []string{"Proxy Authentication Required", "from proxy after CONNECT", "CONNECT tunnel failed", "Tunnel connection failed: ", "Cannot connect to proxy", "Unable to connect to proxy", "Could not resolve proxy", "invalid proxy address", "Unsupported proxy syntax", "X-Squid-Error", "ERR_ACCESS_DENIED", "The requested URL could not be retrieved"},
+		{Name: "refuses", Phrases: []string{"Proxy Authentication Required", "from proxy after CONNECT", "CONNECT tunnel failed", "Tunnel connection failed: ", "Cannot connect to proxy", "Unable to connect to proxy", "Could not resolve proxy", "invalid proxy address", "Unsupported proxy syntax", "X-Squid-Error", "ERR_ACCESS_DENIED", "The requested URL could not be retrieved",
+			"Proxy CONNECT aborted", "TCP_DENIED/40", "Failed to connect to proxy", "Failed connect to proxy", "ProxyError("},
 			Unless: optionalLookup, Says: "The proxy does not pass the request on"},
-		// An API server answers with a status object. A bare status text is a proxy's answer to CONNECT.
 		{Name: "answers", Phrases: []string{": Forbidden", ": Service Unavailable", ": Bad Gateway", ": Gateway Timeout", ": Gateway Time-out", ": cannotconnect", ": URLBlocked", ": notresolvable"},
-			Regexp: `(?:Get|Post|Put|Patch|Head) "?https://(?P<host>[\w.-]+):(?:6443|8443|9345|10250|443)/[^\s"]*"?: (?:Forbidden|Service Unavailable|Bad Gateway|Gateway Time-?out|cannotconnect|URLBlocked|notresolvable)\b`,
-			Says:   "A proxy answered in place of {host}, so NO_PROXY does not cover that address"},
+			Regexp: `(?:Get|Post|Put|Patch|Head) "?https://(?P<host>[\w.-]+)(?::(?:6443|8443|9345|10250)/|(?::443)?/(?:api|version|healthz))[^\s"]*"?: ` + proxyStatus + `|Unable to connect to the server: ` + proxyStatus,
+			Says:   "A proxy answered in place of {host|the API server}, so NO_PROXY does not cover that address"},
 		{Name: "preflight", Phrases: []string{"[WARNING HTTPProxy", "does not include the minikube IP"}, Hint: true},
 	},
 	Fix: steps(

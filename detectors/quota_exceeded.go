@@ -81,6 +81,10 @@ var _ = register(Detector{
 			"reached a limit for the number of active services", "Account Limit reached", "QuotaExceed.", "Maximum number of resources of type",
 			"Insufficient project quota", "reached the maximum number of clusters",
 		}},
+		statement("The cloud refuses the request because a quota is reached",
+			`\bquotas? (?:(?:has been|is|was) )?(?:exceeded|reached|exhausted)|(?:exceeds?|exceeded|exceeding|reached|insufficient|not enough)\b`+gap+`\bquota\b|`+
+				`(?:exceeded|reached) (?:the |your )?(?:maximum|max|limit)`+gap+`\b(?:instances|servers|vms|droplets|cores|vcpus|clusters)\b`,
+			"quota exceeded", "quota reached", "quota exhausted", "quota has been", "quota is ", "quota was ", "exceed your", "exceeds your", "exceeds the", "exceed the", "exceeded the max", "exceeded your", "reached the max", "reached your", "insufficient quota", "not enough quota").unless(rateLimit + `|exceeded quota: |(?i:disk quota|resource ?quota|backend|etcd|database|cpu.?cfs|namespace|\bpods? |log(?:ging)?\b|storage quota)`),
 	},
 	Fix: steps(viaCloud(Manual, "Raise {quota|the quota that the evidence names} in the cloud's console, or release what is not used. These show the use of each.",
 		`gcloud compute regions describe REGION  # AWS: aws service-quotas list-service-quotas --service-code ec2; Azure: az vm list-usage --location LOCATION`)),

@@ -17,13 +17,18 @@ var _ = register(Detector{
 	Local:     true,
 	ClearedBy: []Ref{kubeadmJoined, clusterBuilt, serverUp},
 	Messages: []Message{
-		{Name: "audit", Phrases: []string{"avc: denied"}, Regexp: mayHold(`denied \{ ?(?P<access>[\w ]*\w)`, `comm="(?P<process>[^"]+)"`), Unless: `permissive=1`, With: []Ref{clusterDenied}, Says: "SELinux denies {process|a process} the access \"{access|asked for}\""},
-		{Name: "troubleshoot", Phrases: []string{"SELinux is preventing"}, Regexp: `preventing \S*(?:` + clusterProcess + `)`, Says: "SELinux stops one of the cluster's programs"},
+		{Name: "audit", Phrases: []string{"avc: denied"}, Regexp: mayHold(`denied \{ ?(?P<access>[\w ]*\w)`, `comm="(?P<process>[^"]+)"`), Unless: `permissive=1`, With: []Ref{clusterDenied}, Without: []Ref{permissive},
+			Says: "SELinux denies {process|a process} the access \"{access|asked for}\""},
+		// A program in a container has no path on the host, and is reported as "/".
+		{Name: "troubleshoot", Phrases: []string{"SELinux is preventing"}, Regexp: `preventing (?:/ |\S+ from .*(?:` + clusterProcess + `)|\S*(?:` + clusterProcess + `))`, Without: []Ref{permissive},
+			Says: "SELinux stops one of the cluster's programs"},
 		{Name: "policy", Phrases: []string{"Failed to apply container_runtime_exec_t", "Failed to find the k3s-selinux policy", "failed to set /proc/self/attr/keycreate", "write /proc/self/attr/keycreate", "SELinux policy denies access", "does not recognize SELinux label"}, Unless: `\[WARN`, Says: "SELinux is enforcing, and the policy for containers is missing or too old"},
 		{Name: "enabled", Phrases: []string{"SELinux is enabled on this host", "SELinux is enabled for", "Current mode: enforcing"}, Hint: true},
 	},
 	Fix: steps(onNode(thisNode, Manual, "Install the container policy, and k3s-selinux, rke2-selinux or rancher-selinux to suit. Then relabel, and restart the service.",
 		"dnf install -y container-selinux && restorecon -Ri /etc/kubernetes /var/lib/etcd /var/lib/rancher /opt/cni")),
 })
+
+var permissive = signal(Message{Name: "permissive", Phrases: []string{"Enforcing Mode Permissive", "Current mode: permissive"}})
 
 var clusterDenied = signal(Message{Name: "cluster-denied", Phrases: []string{"avc: denied"}, Regexp: clusterProcess, Unless: `permissive=1`})

@@ -7,6 +7,7 @@ var (
 		"control-plane has initialized successfully", "master has initialized successfully",
 		"Finished building Kubernetes cluster successfully", "Done! kubectl is now configured",
 		"You can now use your cluster with", "Install complete!",
+		"' created successfully!", "Installation is complete.", "Set kubectl context to", "] Provisioned cluster [",
 	}})
 	serverUp = signal(Message{Name: "server-up", Phrases: []string{
 		"k3s is up and running", "rke2 is up and running", "k3s agent is up and running", "rke2 agent is up and running",
@@ -26,6 +27,7 @@ var (
 	etcdServing = signal(Message{Name: "etcd-serving", Phrases: []string{
 		"ready to serve client requests", "etcd data store connection OK", "is healthy: successfully committed proposal",
 		"Connected to etcd v3",
+		"ETCD server is now running",
 	}})
 	leaderElected = signal(Message{Name: "leader-elected", Phrases: []string{" elected leader ", "became leader at term"}})
 	peerActive    = signal(Message{Name: "peer-active", Phrases: []string{"peer became active", "established TCP streaming connection", "established a TCP streaming connection"}})
@@ -52,6 +54,8 @@ const (
 	duration = `(?:\d+h)?(?:\d+m)?\d+(?:\.\d+)?m?s`
 	// warning marks a line that its program went on from.
 	warning = `WARNING|level=warn|WARN\[|"level":"warn"`
+	// goesOn marks a warning or a note, in any logger's form.
+	goesOn = warning + `|level=info|INFO\[|\b[WI]\d{4} \d|\[WARN`
 )
 
 // What a fault accounts for, by how much it breaks. Any node may be a control plane node.

@@ -46,6 +46,13 @@ var _ = registerSymptom(Symptom{
 		{Name: "waiting", Phrases: []string{"Waiting for API server to become available", "Still waiting for the Kubernetes API", "waiting for the control plane to become ready", "Waiting for kube-apiserver to be"}, Min: 3, Yields: true, Says: "The wait for the API server does not end"},
 		{Name: "probe", Phrases: []string{"waiting for probes: "}, Regexp: `(?i)probes: [\w, -]*kube-apiserver`, Says: "Rancher's probe of the API server does not pass"},
 		{Name: "address", Phrases: []string{":6443: ", ":6443/api", ":9345: ", ":9345/cacerts", ".0.1:443: "}, Regexp: dialled, Unless: `//(?:127\.0\.0\.1|localhost)`, Hint: true},
+		{Name: "overloaded", Phrases: []string{"unable to return a response in the time allotted", "the server is currently unable to handle the request", "apiserver not ready", "apiserver is shutting down"}, Regexp: `Error from server|apiserver not ready`,
+			Unless: `\w\.k8s\.io|metrics|level=info`, Yields: true, Says: "The API server takes connections, and does not serve requests", Favors: []Cause{EtcdQuorumLost, NodeUndersized}, Against: []Cause{PortBlocked, RouteMissing, WrongAddress}},
+		{Name: "port", Phrases: []string{"6443: connect: ", "port 6443 (tcp) failed", "Timeout when waiting for", "Status code was -1", "Unable to connect to remote host"}, Regexp: `(?P<host>` + hostName + `)(?::| port )(?P<port>6443|9345)\b`,
+			Unless: `6443: connect: (?:connection|no route|operation timed)`, Yields: true, Says: "{host}:{port} cannot be reached"},
+		statement("The installer gave up on the API server",
+			`(?:timed? ?out|gave up|failed)`+gap+`wait(?:ing)? (?:for|on)`+gap+`(?:api.?server|kubernetes api|control.?plane)|(?:api.?server|kubernetes api)`+gap+`(?:is (?:not reachable|unreachable|not responding)|did not (?:start|come up|become))`,
+			"apiserver to", "API server", "Kubernetes API", "control plane to"),
 	},
 	Live: apiServerUnreachableLive,
 })

@@ -6,7 +6,7 @@ var _ = registerSymptom(Symptom{
 	ID: EtcdSlow,
 	Page: Page{
 		Title:      "etcd's requests take too long",
-		What:       "etcd warns about any request that takes over 100 ms. The warning times the whole request, so it looks the same whether etcd waited for its disk, for a CPU or for its peers.",
+		What:       "Every object of the cluster is kept in etcd, which warns about any request that takes over 100 ms. Even a read must wait for earlier writes to reach the disk and for the peers to agree, so the warning alone does not name what is slow.",
 		LookAlikes: "A few warnings while a cluster starts are normal. Delays of some hundred milliseconds make a cluster sluggish but do not stop it: if provisioning is stuck as well, look for a blocked port, leftovers of an earlier install, SELinux, or a role that no node has.",
 		Fix:        "Log in to each etcd node; kubectl is not needed. Time synced writes beside etcd's data, then look at the CPU, then at the round trip to the peers. `falter diagnose --ssh NODE` does all of these.",
 	},
@@ -26,6 +26,8 @@ var _ = registerSymptom(Symptom{
 		{Name: "etcd-traces", Phrases: []string{`"msg":"trace[`, "traceutil: trace["}, Regexp: `duration"?: ?"?(?P<took>` + duration + `)`, Enough: longAndSustained},
 		{Name: "slow-sql", Phrases: []string{"Slow SQL (started", "Slow SQL: "}, Min: 2, Enough: frequent, Says: "The SQL store that stands in for etcd logged {count} slow queries{span}", Against: []Cause{EtcdSlowNetwork}},
 		{Name: "benchmark", Phrases: []string{"FAIL: Throughput too low", "Slowest request took too long"}, Says: "etcd failed its own performance check"},
+		{Name: "rancher-server", Phrases: []string{"[INFO] [mgmt-", "[INFO] Rancher version", "[INFO] [planner]"}, Hint: true,
+			Says: "This is the Rancher server's log, so these warnings are from Rancher's own etcd, on the machine that runs Rancher. The new cluster's etcd logs on its own node (`docker logs etcd` on RKE)"},
 	},
 	Live: etcdSlowLive,
 })

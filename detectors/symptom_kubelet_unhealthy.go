@@ -13,7 +13,7 @@ var _ = registerSymptom(Symptom{
 	Hides:      []SymptomID{APIServerUnreachable, NodesMissing, NodeNotReady},
 	ClearedBy:  append([]Ref{kubeletUp, apiServerUp}, nodeStarted...),
 	Messages: []Message{
-		{Name: "healthz", Phrases: []string{"the kubelet isn't running or healthy", "The kubelet is not healthy after", "10248/healthz' failed", "10248/healthz' returned error", ":10248: connect: connection refused", ":10248: getsockopt: connection refused", "Service [kubelet] is not healthy", "for service [kubelet] on host", "failed while waiting for the kubelet to start", "K8S_KUBELET_NOT_RUNNING"},
+		{Name: "healthz", Phrases: []string{"the kubelet isn't running or healthy", "The kubelet is not healthy after", "10248/healthz' failed", "10248/healthz' returned error", ":10248: connect: connection refused", ":10248: getsockopt: connection refused", "Service [kubelet] is not healthy", "for service [kubelet] on host", "failed while waiting for the kubelet to start", "K8S_KUBELET_NOT_RUNNING", "10255/healthz' failed", "10255/healthz/syncloop' failed"},
 			Says: "The kubelet did not answer its health check"},
 		{Name: "unconfigured", Phrases: []string{"failed to load Kubelet config file", "unable to load client CA file", "unable to load bootstrap kubeconfig"}, Regexp: `no such file`,
 			Says: "The kubelet exits because a file that kubeadm writes is missing, which is normal until `kubeadm init` or `join` has run"},

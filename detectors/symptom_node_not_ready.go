@@ -20,6 +20,9 @@ var _ = registerSymptom(Symptom{
 		{Name: "installer", Phrases: []string{`" is not ready`, "] is not ready", "to be Ready: ", "timed out waiting for the condition on nodes/", "not ready: timed out"}, Regexp: `(?i)\b(?:node|host) ["\[]?[\w.-]+["\]]?(?: of role "[\w-]+")? (?:is not ready|not ready|to be Ready: )|on nodes/`, Says: "The installer waited in vain for a node to be Ready"},
 		{Name: "taint", Phrases: []string{"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable", "node(s) were not ready"}, Regexp: `node\(s\) (?:had|were)|^Taints:`, Unless: `trigger scale-up`, Yields: true, Says: "Pods cannot be placed because nodes are not ready"},
 		{Name: "probe", Phrases: []string{"waiting for probes: "}, Regexp: `(?i)probes: (?:calico|cilium|canal)\b[^,]*$`, Says: "Rancher's probe of the network plugin does not pass", Favors: []Cause{CNIMissing, PortBlocked}},
+		statement("The installer waited in vain for a node to be Ready",
+			`(?:timed? ?out|gave up|failed)`+gap+`wait(?:ing)? (?:for|on)`+gap+`\bnodes?\b`+gap+`\bready`,
+			"become ready", "to be ready").unless(`to join`),
 	},
 })
 

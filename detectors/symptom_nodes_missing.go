@@ -3,6 +3,27 @@ package detectors
 // keptOut lists why machines that exist do not register, likeliest first.
 var keptOut = []Cause{PortBlocked, RouteMissing, IAMDenied, DNSFailure}
 
+// selfManaged lists the causes that a managed cluster's fresh machines and own join rule out.
+var selfManaged = []Cause{JoinTokenInvalid, RolesMissing, StaleState, DuplicateHostname}
+
+const gkeGroupErrors = `gcloud compute instance-groups managed list-errors GROUP --zone ZONE`
+
+var gkeChecks = map[Cause]Step{
+	QuotaExceeded: viaCloud(Inspects, "Usage at its limit is the cause: look at CPUS, IN_USE_ADDRESSES, SSD_TOTAL_GB and DISKS_TOTAL_GB.",
+		`gcloud compute regions describe REGION --flatten quotas --format='table(quotas.metric,quotas.usage,quotas.limit)'`),
+	CapacityUnavailable: viaCloud(Inspects, "ZONE_RESOURCE_POOL_EXHAUSTED for the node pool's instance group means that the zone has no such machines.", gkeGroupErrors),
+	SubnetExhausted:     viaCloud(Inspects, "IP_SPACE_EXHAUSTED for the node pool's instance group names the range that is full.", gkeGroupErrors),
+	IAMDisabled: viaCloud(Inspects, "The nodes' account must be listed, and not disabled. The default is NUMBER-compute@developer.gserviceaccount.com.",
+		`gcloud iam service-accounts list --format='table(email,disabled)'`),
+	IAMDenied: viaCloud(Inspects, "The nodes' account needs roles/container.defaultNodeServiceAccount, or a role that includes it.",
+		`gcloud projects get-iam-policy PROJECT --flatten bindings --filter bindings.members:ACCOUNT --format='value(bindings.role)'`),
+	PortBlocked: viaCloud(Inspects, "No rule may deny the nodes port 443 to the control plane and to Google's APIs. In a shared VPC, ask the host project.",
+		`gcloud compute networks get-effective-firewalls NETWORK --project NETWORK_PROJECT`),
+	RouteMissing: viaCloud(Inspects, "The network needs a default route, and private nodes need Private Google Access or Cloud NAT. In a shared VPC, ask the host project.",
+		`gcloud compute routes list --project NETWORK_PROJECT`),
+	CloudInitNotRun: viaCloud(Inspects, "The serial console shows whether the node's start-up ran, and where it stopped.", `gcloud compute instances get-serial-port-output NODE --zone ZONE`),
+}
+
 var nodesJoined = signal(Message{Name: "nodes-joined", Phrases: []string{"Your cluster ", "registered nodeclaim", "Cluster validation succeeded"}, Regexp: `Your cluster \S+ is ready|registered nodeclaim|validation succeeded`})
 
 // registeredCount captures GKE's count of nodes.
@@ -29,20 +50,23 @@ var _ = registerSymptom(Symptom{
 	ClearedBy: append([]Ref{nodesJoined}, cloudProvisioned...),
 	Messages: []Message{
 		{Name: "gke-some", Phrases: []string{"have registered"}, Regexp: registeredCount, When: func(f Facts) bool { return f.Int("joined") > 0 && f.Int("joined") < f.Int("wanted") },
+			Excludes: selfManaged, Checks: gkeChecks,
 			Favors: []Cause{QuotaExceeded, CapacityUnavailable, SubnetExhausted}, Against: []Cause{IAMDisabled, IAMDenied},
 			Says: "{joined} of {wanted} nodes registered. Since some did, their identity and network work, and the rest were probably never made"},
 		{Name: "gke-none", Phrases: []string{"have registered"}, Regexp: registeredCount, When: func(f Facts) bool { return f["joined"] == "0" },
+			Excludes: selfManaged, Checks: gkeChecks,
 			Favors: []Cause{IAMDisabled, PortBlocked, RouteMissing, IAMDenied},
 			Says:   "None of {wanted} nodes registered, which points to something that they share: their identity, a firewall or a route"},
 		{Name: "gke-group", Phrases: []string{"Not all instances running in IGM", "Timed out waiting for cluster initialization", "scale.up.error.waiting.for.instances.timeout"}, Favors: cloudSide,
+			Excludes: selfManaged, Checks: gkeChecks,
 			Says: "The instance group did not bring up all its machines"},
 		{Name: "eks", Phrases: []string{"failed to join the kubernetes cluster", "NodeCreationFailure", "nodes are not joining", "nodes to join the cluster"},
-			Unless: `Unhealthy nodes in the kubernetes cluster`, Favors: keptOut, Says: "The instances were launched, and did not join the cluster"},
-		{Name: "launch", Phrases: []string{"AsgInstanceLaunchFailures", "Launching EC2 instance failed", "SUCCESS signal(s) out of", "Group did not stabilize", "Need at least 1 healthy instances in ASG"},
+			Unless: `Unhealthy nodes in the kubernetes cluster`, Favors: keptOut, Excludes: selfManaged, Says: "The instances were launched, and did not join the cluster"},
+		{Name: "launch", Phrases: []string{"AsgInstanceLaunchFailures", "Launching EC2 instance failed", "SUCCESS signal(s) out of", "Group did not stabilize", "Need at least 1 healthy instances in ASG", "failed to stabilize"},
 			Unless: `Received [1-9]\d* SUCCESS`, Favors: cloudSide, Says: "The Auto Scaling group did not get its instances"},
 		{Name: "kops", Phrases: []string{"has not yet joined cluster", "did not have enough nodes"}, Favors: keptOut, Says: "Machines of the cluster have not joined it"},
-		{Name: "aks", Phrases: []string{"VMExtensionProvisioningError", "VMExtensionError_", "OutboundConnFailVMExtensionError", "K8SAPIServerConnFailVMExtensionError", "ControlPlaneAddOnsNotReady"},
-			Favors: []Cause{PortBlocked, RouteMissing, DNSFailure}, Says: "The nodes' start-up script failed, most often for want of a way out"},
+		{Name: "aks", Phrases: []string{"VMExtensionProvisioningError", "VMExtensionError_", "OutboundConnFailVMExtensionError", "K8SAPIServerConnFailVMExtensionError", "ControlPlaneAddOnsNotReady", "Unable to establish outbound connection from agents", "Unable to establish connection from agents"},
+			Favors: []Cause{PortBlocked, RouteMissing, DNSFailure}, Excludes: selfManaged, Says: "The nodes' start-up script failed, most often for want of a way out"},
 		{Name: "autoscaler", Phrases: []string{"failed to register within", "Scale-up timed out for node group", "Removing unregistered node", "longUnregistered", "registration ttl", "Node not registered with cluster", "terminating due to timeout"},
 			Regexp: `register within|timed out for node group|Removing unregistered|longUnregistered(?:=|: )[1-9]|due to registration ttl|not registered with cluster|due to timeout.*regist`,
 			Favors: keptOut, Says: "A machine that the autoscaler asked for has not registered"},
@@ -62,6 +86,9 @@ var _ = registerSymptom(Symptom{
 		{Name: "count", Phrases: []string{"nodes out of expected", "register timeout", "minions to run", "nodes to be registered", "nodes to register", "nodes to join", "to join the cluster", "to join kubernetes cluster", "worker nodes, "},
 			Regexp: `(?i)out of expected \d|nodes?\(?s?\)? register timeout|(?:timed? ?out|failed|gave up)\b.{0,60}waiting for .{0,60}to (?:be registered|register|join)|Got 0 worker nodes`,
 			Says:   "The provisioner gave up waiting for its nodes"},
+		statement("Some nodes have not joined",
+			`\b(?:nodes?|instances?|workers?|machines?)\b`+gap+`(?:(?:are|is|were|have|has) not (?:yet )?(?:registered|joined)|(?:did not|didn.t|never|failed to) (?:register|join))`,
+			"not registered", "not joined", "not yet registered", "did not register", "did not join", "didn't join", "never joined", "never registered", "failed to join the cluster").unless(`(?i)csi|driver|plugin|provider|subscription|scheme`),
 	},
 	Live: nodesMissingCloud,
 })

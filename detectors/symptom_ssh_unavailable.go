@@ -46,5 +46,8 @@ var _ = registerSymptom(Symptom{
 			Favors: []Cause{PortBlocked, GuestNoIP, RouteMissing}, Against: []Cause{SSHKeyRejected, SSHDDown}, Says: "The address does not answer, or a firewall rejects the connection"},
 		{Name: "refused", Phrases: sshRefused, Hint: true, Favors: []Cause{PortBlocked, CloudInitNotRun}, Against: []Cause{SSHKeyRejected, GuestNoIP, RouteMissing},
 			Says: "The connection was refused: nothing listens, or a firewall rejects it"},
+		statement("The provisioner gave up waiting for SSH",
+			`(?:timed? ?out|exceeded|gave up)`+gap+`wait(?:ing)? for`+gap+`\bssh\b|(?:failed|unable) to (?:connect|establish)`+gap+`(?:over|via|by|with|using|through) ssh\b`,
+			"waiting for SSH", "SSH connection", "over SSH", "via SSH", "using SSH", "through SSH").unless(codeHost + `|(?i:retrying|will retry)`),
 	},
 })

@@ -13,6 +13,10 @@ func portBlockedCloud(b *evidence.Bundle) Verdict {
 		if !denied {
 			return "", Finding{}
 		}
+		fix := cloudFix(p.group.cloud, func(r cloudRemedies) []Step { return r.allowFlow(p, rule) })
+		if rule.Implied {
+			return impliedDenial(p, rule, fix)
+		}
 		name := "rule " + rule.Name
 		if rule.Policy != "" {
 			name += " of policy " + rule.Policy
@@ -22,7 +26,22 @@ func portBlockedCloud(b *evidence.Bundle) Verdict {
 				name, rule.Priority, p.network(), p.group.Name, p.destination(), p.flow.Protocol, p.flow.Port),
 			Evidence: []Quote{cloudQuote(p.group.cloud, p.network(), "the first rule to match %s (%s) to %s:%d is %s, priority %d: deny",
 				p.machine.Name, p.machine.Address, p.flow.Addresses[0], p.flow.Port, name, rule.Priority)},
-			Fix: cloudFix(p.group.cloud, func(r cloudRemedies) []Step { return r.allowFlow(p, rule) }),
+			Fix: fix,
 		}
 	})}
+}
+
+// impliedDenial words a firewall that stops a path by having no rule for it.
+func impliedDenial(p cloudPath, rule evidence.CloudRule, fix []Step) (string, Finding) {
+	rules := "outbound rule of " + rule.Policy
+	if rule.Inbound {
+		rules = "inbound rule of " + rule.Policy
+	}
+	return p.network() + rules, Finding{
+		Summary: fmt.Sprintf("No %s in %s lets node group %s reach %s on %s port %d.",
+			rules, p.network(), p.group.Name, p.destination(), p.flow.Protocol, p.flow.Port),
+		Evidence: []Quote{cloudQuote(p.group.cloud, p.network(), "no %s matches %s (%s) to %s on port %d",
+			rules, p.machine.Name, p.machine.Address, p.destination(), p.flow.Port)},
+		Fix: fix,
+	}
 }

@@ -26,8 +26,11 @@ func quotaReached(g cloudGroup, e evidence.LaunchError) (Finding, bool) {
 	f := Finding{Summary: fmt.Sprintf("%s: quota %s is reached.", g.shortfall(), cmp.Or(e.Quota, "of the account"))}
 	if i := slices.IndexFunc(g.cloud.Quotas, func(q evidence.Quota) bool { return q.ID == e.Quota }); i >= 0 {
 		quota = g.cloud.Quotas[i]
-		scope := cmp.Or(quota.Region, g.cloud.Account)
-		f.Summary = fmt.Sprintf("%s: quota %s in %s has %s of %s in use", g.shortfall(), quota.ID, scope, figure(quota.Used), figure(quota.Limit))
+		name, scope := quota.ID, cmp.Or(quota.Region, g.cloud.Account)
+		if quota.Title != "" {
+			name += ` "` + quota.Title + `"`
+		}
+		f.Summary = fmt.Sprintf("%s: quota %s in %s has %s of %s in use", g.shortfall(), name, scope, figure(quota.Used), figure(quota.Limit))
 		f.Evidence = []Quote{cloudQuote(g.cloud, "quotas of "+scope, "%s: used %s, limit %s", quota.ID, figure(quota.Used), figure(quota.Limit))}
 		if need := g.QuotaUse[quota.ID] * float64(g.wanted()); need > 0 {
 			if limit = quota.Used + need; limit <= quota.Limit {

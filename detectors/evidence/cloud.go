@@ -8,6 +8,7 @@ type Provider string
 // The clouds that have a collector.
 const (
 	GCP Provider = "gcp"
+	AWS Provider = "aws"
 )
 
 // Cloud is what a cloud's API says about one cluster, in terms that all clouds share.
@@ -57,6 +58,8 @@ const (
 type Quota struct {
 	// ID is the cloud's name for it, as a request to raise it takes it.
 	ID string `json:"id"`
+	// Title says what it limits, where the ID does not.
+	Title string `json:"title,omitempty"`
 	// Region is empty for a limit on the whole account.
 	Region string  `json:"region,omitempty"`
 	Limit  float64 `json:"limit"`
@@ -69,10 +72,14 @@ type Identity struct {
 	State IdentityState `json:"state"`
 	// Account owns the identity, where that is known.
 	Account string `json:"account,omitempty"`
-	// Lacks lists the roles or policies that a node needs and the identity is known not to have.
+	// Lacks lists the roles or permissions that a node needs and the identity is known not to have.
 	Lacks []string `json:"lacks,omitempty"`
+	// Overruled is set when something that outranks a grant, such as a deny, causes that lack.
+	Overruled bool `json:"overruled,omitempty"`
 	// Unmapped is set when the cluster is known not to accept the identity as a node's.
 	Unmapped bool `json:"unmapped,omitempty"`
+	// Mapping says what stands in the place of the mapping that an Unmapped identity needs.
+	Mapping MappingFault `json:"mapping,omitempty"`
 	// Message is the cloud's own statement of what is wrong, if it makes one.
 	Message string `json:"message,omitempty"`
 }
@@ -85,6 +92,16 @@ const (
 	IdentityEnabled  IdentityState = "enabled"
 	IdentityDisabled IdentityState = "disabled"
 	IdentityDeleted  IdentityState = "deleted"
+)
+
+// MappingFault is why a cluster does not accept an identity as a node's.
+type MappingFault string
+
+// The faults of a mapping.
+const (
+	MappingAbsent    MappingFault = "absent"
+	MappingUseless   MappingFault = "useless"    // one exists, and must be replaced
+	MappingInCluster MappingFault = "in-cluster" // the cluster keeps its mappings itself, not the cloud
 )
 
 // LaunchError is one failure to create a machine. It may have passed since.

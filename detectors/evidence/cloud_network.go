@@ -61,6 +61,10 @@ type CloudRule struct {
 	Sources      []netip.Prefix `json:"sources,omitempty"`
 	Destinations []netip.Prefix `json:"destinations,omitempty"`
 	Ports        []CloudPorts   `json:"ports,omitempty"`
+	// Implied is set for the denial of whatever no rule of Policy allows. It has no name or priority.
+	Implied bool `json:"implied,omitempty"`
+	// Inbound is set when the rule guards the other end of the connection.
+	Inbound bool `json:"inbound,omitempty"`
 	// Opaque is set when the rule also depends on something that is not recorded here,
 	// such as a domain name, so that it may or may not match.
 	Opaque bool `json:"opaque,omitempty"`

@@ -45,6 +45,7 @@ const (
 	IdentityDisabled   Condition = "identity-disabled"   // the machines' identity gets no token
 	IdentityDeleted    Condition = "identity-deleted"    // the same, and it is not found
 	RoleMissing        Condition = "role-missing"        // the machines' identity gets a token that opens nothing
+	IdentityUnmapped   Condition = "identity-unmapped"   // the cluster does not take the machines' identity for a node's
 	SubnetForbidden    Condition = "subnet-forbidden"    // whatever launches machines may not use the subnet
 	QuotaLow           Condition = "quota-low"           // the CPU quota leaves room for only Room machines
 	Stockout           Condition = "stockout"            // the zone has only Room machines
@@ -58,7 +59,7 @@ const (
 // Conditions lists every condition.
 func Conditions() []Condition {
 	return []Condition{
-		IdentityDisabled, IdentityDeleted, RoleMissing, SubnetForbidden, QuotaLow, Stockout,
+		IdentityDisabled, IdentityDeleted, RoleMissing, IdentityUnmapped, SubnetForbidden, QuotaLow, Stockout,
 		AddressesTaken, EgressDenied, RouteDeleted, CredentialsExpired, APIDisabled,
 	}
 }

@@ -5,20 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"os"
 	"regexp"
 	"strings"
 
 	"golang.org/x/oauth2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"google.golang.org/api/compute/v1"
 	"google.golang.org/api/container/v1"
 	"google.golang.org/api/iam/v1"
 	"google.golang.org/api/option"
 	transport "google.golang.org/api/transport/http"
+
+	"github.com/falterlab/falter/detectors/collect/internal/clouds"
 )
 
 // access is where requests go, and the credentials that go with them.
@@ -27,37 +25,19 @@ type access struct {
 	token    string
 }
 
-func newAccess(o Options) (access, error) {
-	var a access
+func newAccess(o Options) (a access, err error) {
 	if o.Endpoint != "" {
-		u, err := url.Parse(o.Endpoint)
-		if err != nil || u.Host == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https" {
-			return a, errors.New("--gcp-endpoint must be an http or https URL without a user, such as https://gcp.example.com")
-		}
-		a.endpoint = u
+		a.endpoint, err = clouds.ParseEndpoint("--gcp-endpoint", o.Endpoint, o.TokenFile != "")
 	}
-	if o.TokenFile == "" {
-		return a, nil
+	if err == nil && o.TokenFile != "" {
+		a.token, err = readToken(o.TokenFile)
 	}
-	if a.endpoint != nil && a.endpoint.Scheme == "http" && !isLoopback(a.endpoint.Hostname()) {
-		return a, fmt.Errorf("refusing to send an access token to %s unencrypted: use https, or a loopback address", a.endpoint.Host)
-	}
-	var err error
-	a.token, err = readToken(o.TokenFile)
 	return a, err
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
 // readToken refuses any other kind of file, so that a key given by mistake is sent nowhere.
 func readToken(path string) (string, error) {
-	raw, err := os.ReadFile(path)
-	if err == nil {
-		raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	}
+	raw, err := clouds.ReadSaved(path)
 	if err != nil {
 		return "", fmt.Errorf("--gcp-token-file: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/api/compute/v1"
 	"google.golang.org/api/container/v1"
 
+	"github.com/falterlab/falter/detectors/collect/internal/clouds"
 	"github.com/falterlab/falter/detectors/evidence"
 )
 
@@ -52,27 +53,14 @@ func maxPods(pool *container.NodePool) int64 {
 // memory is not known, so a real node offers a little less.
 func allocatable(t *compute.MachineType) map[string]int64 {
 	cpu, memory := t.GuestCpus*1000, t.MemoryMb*mib
-	reservedCPU := tiered(cpu, []tier{{1000, 6}, {1000, 1}, {2000, 0.5}, {math.MaxInt64, 0.25}})
+	reservedCPU := clouds.ReservedCPU(cpu)
 	if t.IsSharedCpu && strings.HasPrefix(t.Name, "e2-") {
 		reservedCPU = 1060
 	}
-	reservedMemory := tiered(memory, []tier{{4 * gib, 25}, {4 * gib, 20}, {8 * gib, 10}, {112 * gib, 6}, {math.MaxInt64, 2}})
-	const evictionThreshold = 100 * mib
-	return map[string]int64{"cpu": cpu - reservedCPU, "memory": memory - max(reservedMemory, 255*mib) - evictionThreshold}
-}
-
-// tier reserves a percentage of the next size units.
-type tier struct {
-	size    int64
-	percent float64
-}
-
-func tiered(total int64, tiers []tier) (reserved int64) {
-	for _, t := range tiers {
-		part := min(total, t.size)
-		reserved, total = reserved+int64(float64(part)*t.percent/100), total-part
-	}
-	return reserved
+	reservedMemory := clouds.Reserved(memory, []clouds.Tier{
+		{Size: 4 * gib, Percent: 25}, {Size: 4 * gib, Percent: 20}, {Size: 8 * gib, Percent: 10}, {Size: 112 * gib, Percent: 6}, {Size: math.MaxInt64, Percent: 2},
+	})
+	return map[string]int64{"cpu": cpu - reservedCPU, "memory": memory - max(reservedMemory, 255*mib) - clouds.EvictionThreshold}
 }
 
 // quotaUse covers every quota that may apply; a launch error says which one does.

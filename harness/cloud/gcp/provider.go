@@ -22,9 +22,11 @@ import (
 func Provider() cloud.Provider {
 	return cloud.Provider{
 		MachineName: machineName,
-		Handler:     func(w *cloud.World) http.Handler { return NewHandler(w, Manners{PageSize: 10, ThrottleEvery: 11}) },
-		Request:     requestPools,
-		Await:       awaitPools,
+		Handler: func(w *cloud.World) http.Handler {
+			return NewHandler(w, cloud.Manners{PageSize: 10, ThrottleEvery: 11})
+		},
+		Request: requestPools,
+		Await:   awaitPools,
 		DiagnoseFlags: func(a cloud.Access) []string {
 			return []string{"--gcp-project", Project, "--gcp-location", Zone, "--gcp-cluster", Cluster, "--gcp-endpoint", a.Endpoint, "--gcp-token-file", a.TokenFile}
 		},

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/falterlab/falter/harness/cloud"
 )
@@ -34,29 +32,16 @@ func machineName(pool, suffix string) string { return baseName(pool) + "-" + suf
 
 func baseName(pool string) string { return "gke-" + Cluster + "-" + pool + "-7d2b" }
 
-// Manners say how hard the emulator makes it for a client.
-type Manners struct {
-	// PageSize is the most items in one reply.
-	PageSize int
-	// ThrottleEvery, if set, refuses every so many requests. Their next attempt passes.
-	ThrottleEvery int
-	// Denied lists the permissions that the operator lacks.
-	Denied []string
-}
-
 type server struct {
-	Manners
-	world *cloud.World
-	mux   http.ServeMux
-
-	mu        sync.Mutex
-	requests  int
-	throttled map[string]bool
+	cloud.Manners
+	world     *cloud.World
+	mux       http.ServeMux
+	throttled func(key string) bool
 }
 
 // NewHandler serves all three APIs on one address, under their usual paths.
-func NewHandler(world *cloud.World, manners Manners) http.Handler {
-	s := &server{Manners: manners, world: world, throttled: map[string]bool{}}
+func NewHandler(world *cloud.World, manners cloud.Manners) http.Handler {
+	s := &server{Manners: manners, world: world, throttled: manners.Throttle()}
 	s.routeContainer()
 	s.routeCompute()
 	s.routeNetwork()
@@ -122,7 +107,7 @@ func (s *server) admit(r request, permission string) *failure {
 				"metadata": object{"service": "container.googleapis.com", "consumer": "projects/" + project}}}}
 	case slices.Contains(s.Denied, permission) || project != Project && project != networkProject(r.State):
 		return &failure{code: http.StatusForbidden, reason: "forbidden", message: fmt.Sprintf("Required '%s' permission for 'projects/%s'", permission, project)}
-	case !s.throttle(r):
+	case !s.throttled(r.URL.String()):
 		return nil
 	case api == "compute":
 		return &failure{code: http.StatusForbidden, reason: "rateLimitExceeded", message: "Rate Limit Exceeded"}
@@ -130,37 +115,18 @@ func (s *server) admit(r request, permission string) *failure {
 	return &failure{code: http.StatusTooManyRequests, reason: "rateLimitExceeded", message: "Quota exceeded for quota metric 'Requests'"}
 }
 
-func (s *server) throttle(r request) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	url := r.URL.String()
-	if s.throttled[url] {
-		delete(s.throttled, url)
-		return false
-	}
-	s.requests++
-	if s.ThrottleEvery > 0 && s.requests%s.ThrottleEvery == 0 {
-		s.throttled[url] = true
-	}
-	return s.throttled[url]
-}
-
 // page answers a list call with the part of items that the request's token asks for.
 func (r request) page(items []object) (object, *failure) {
-	start := 0
-	if token := r.FormValue("pageToken"); token != "" {
-		var err error
-		if start, err = strconv.Atoi(token); err != nil || start < 0 || start > len(items) {
-			return nil, &failure{code: http.StatusBadRequest, reason: "invalid", message: "Invalid value for field 'pageToken'"}
-		}
+	items, next, valid := cloud.Page(items, r.pageSize, r.FormValue("pageToken"))
+	if !valid {
+		return nil, &failure{code: http.StatusBadRequest, reason: "invalid", message: "Invalid value for field 'pageToken'"}
 	}
-	end := min(start+r.pageSize, len(items))
 	body := object{}
-	if start < end {
-		body["items"] = items[start:end]
+	if len(items) > 0 {
+		body["items"] = items
 	}
-	if end < len(items) {
-		body["nextPageToken"] = strconv.Itoa(end)
+	if next != "" {
+		body["nextPageToken"] = next
 	}
 	return body, nil
 }

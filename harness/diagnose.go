@@ -13,6 +13,8 @@ import (
 
 	"github.com/falterlab/falter/detectors"
 	"github.com/falterlab/falter/harness/backend"
+	"github.com/falterlab/falter/harness/cloud"
+	"github.com/falterlab/falter/harness/cloud/providers"
 	"github.com/falterlab/falter/harness/internal/wait"
 	"github.com/falterlab/falter/harness/provision"
 	"github.com/falterlab/falter/scenarios"
@@ -25,7 +27,11 @@ func (l *Lab) sources(s *scenarios.Scenario) []string {
 	if has(scenarios.LogAccess) {
 		args = append(args, provision.LogPath)
 	}
-	if has(scenarios.SSHAccess) {
+	if s.Cloud != nil && has(scenarios.CloudAccess) {
+		args = append(args, providers.Of(*s.Cloud).DiagnoseFlags(cloud.OperatorAccess)...)
+	}
+	// Nobody logs in to the machines of a managed cluster.
+	if has(scenarios.SSHAccess) && (s.Cloud == nil || s.Cloud.Groups == nil) {
 		for _, node := range l.plan.Nodes {
 			args = append(args, "--ssh", node.Name)
 		}

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strings"
@@ -89,4 +90,28 @@ func onEach(nodes []backend.Node, work func(backend.Node) error) error {
 		group.Go(func() error { return work(node) })
 	}
 	return group.Wait()
+}
+
+// cloudInitUser is whom cloud-init creates, and the provisioner logs in as.
+const cloudInitUser = "docker"
+
+// seedWorkers makes the workers clones of a template: cloud-init has to give each its name, and the provisioner its user.
+func (l *Lab) seedWorkers(ctx context.Context) error {
+	const seed = "/var/lib/cloud/seed/nocloud/"
+	userData := fmt.Sprintf("#cloud-config\nusers:\n  - {name: %s, sudo: 'ALL=(ALL) NOPASSWD:ALL', ssh_authorized_keys: [%s]}\ndisable_root: false\n",
+		cloudInitUser, bytes.TrimSpace(l.keys.operator.public))
+	for i, node := range l.plan.Nodes {
+		if node.Has(provision.Etcd) || node.Has(provision.ControlPlane) {
+			continue
+		}
+		l.plan.Nodes[i].User = cloudInitUser
+		err := l.Node(node.Name).WriteFiles(ctx,
+			backend.File{Path: "/etc/hostname", Mode: 0o644, Data: []byte("debian\n")},
+			backend.File{Path: seed + "user-data", Mode: 0o600, Data: []byte(userData)},
+			backend.File{Path: seed + "meta-data", Mode: 0o600, Data: fmt.Appendf(nil, "instance-id: %s\nlocal-hostname: %[1]s\n", node.Name)})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -53,6 +53,7 @@ func (h *Harness) newLab(ctx context.Context, s *scenarios.Scenario, name string
 	}
 	lab := &Lab{entry: entry, clock: clock, record: record{ID: id, Backend: h.options.Backend, Scenario: s.Name}}
 	lab.plan = provision.Plan{Kubernetes: h.launcher.Image().Kubernetes, Token: randomWord(6) + "." + randomWord(16), Stalls: s.Stalls}
+	lab.plan.Cloud = s.Cloud
 	lab.image, lab.plan.Layout, lab.plan.Started = h.launcher.Image(), s.Cluster.ControlPlane, time.Now()
 	if lab.watchdog, err = startWatchdog(h.options.Falter); err == nil {
 		err = entry.Save(lab.record)
@@ -116,6 +117,11 @@ func (l *Lab) build(ctx context.Context, s *scenarios.Scenario) error {
 	for i, node := range s.Cluster.Nodes() {
 		l.plan.Nodes = append(l.plan.Nodes, provision.Node{Name: node.Name, Address: nodes[i].Address, Roles: node.Roles})
 	}
+	if s.Cluster.CloudInit {
+		if err := l.seedWorkers(ctx); err != nil {
+			return err
+		}
+	}
 	if err := l.update(func(r *record) { r.Sources = l.sources(s) }); err != nil {
 		return err
 	}
@@ -134,6 +140,11 @@ func (l *Lab) build(ctx context.Context, s *scenarios.Scenario) error {
 	l.clock.begin(Build)
 	if err := boot(ctx, nodes); err != nil {
 		return err
+	}
+	if s.Cloud != nil {
+		if err := l.startCloud(ctx); err != nil {
+			return err
+		}
 	}
 	return l.prove(ctx, early)
 }

@@ -12,6 +12,8 @@ type Cluster struct {
 	Workers       int    `json:"workers" jsonschema:"minimum=0,maximum=50" jsonschema_description:"Named worker1, worker2 and so on. Default: 1."`
 	Listed        []Node `json:"nodes" jsonschema:"minItems=1,maxItems=55" jsonschema_description:"In place of the two counts."`
 
+	CloudInit bool `json:"cloudInit" jsonschema_description:"The workers get their names, and the provisioner's user, from cloud-init."`
+
 	ControlPlane provision.Layout `json:"controlPlane" jsonschema:"enum=units,enum=static-pods" jsonschema_description:"How etcd and the control plane run. Default: as systemd units, which start sooner."`
 }
 

@@ -67,6 +67,9 @@ func (s *Scenario) usualFidelity() Fidelity {
 	if s.Replay != nil {
 		return Replayed
 	}
+	if s.Cloud != nil {
+		return Emulated
+	}
 	return Real
 }
 

@@ -22,7 +22,13 @@ func (d *document) checkRules(s *Scenario) error {
 	if err := d.checkNodes(s.Cluster); err != nil {
 		return err
 	}
+	if s.Cloud != nil && (s.Cloud.Provider == "vsphere") != (len(s.Cloud.Groups) == 0) {
+		return d.errorAt(".cloud", errors.New("gcp and aws need groups, and vsphere has none"))
+	}
 	for i, fault := range s.Faults {
+		if _, ok := fault.Fault.(faults.InCloud); ok && (s.Cloud == nil || s.Cloud.Groups == nil || fault.When == BeforeBoot) {
+			return d.errorAt(fmt.Sprintf(".faults[%d]", i), fmt.Errorf("%s needs a cloud with groups, and a moment after the boot", fault.Kind))
+		}
 		if validator, ok := fault.Fault.(faults.Validator); ok {
 			if err := validator.Validate(); err != nil {
 				return d.errorAt(fmt.Sprintf(".faults[%d].%s", i, fault.Kind), fmt.Errorf("%s: %w", fault.Kind, err))
@@ -52,7 +58,7 @@ func (d *document) checkNodes(c Cluster) error {
 }
 
 func (d *document) checkReplay(s *Scenario) error {
-	for _, key := range []string{"cluster", "faults", "stalls", "mended", "withhold"} {
+	for _, key := range []string{"cluster", "cloud", "faults", "stalls", "mended", "withhold"} {
 		if d.lines["."+key] > 0 {
 			return d.errorAt("."+key, fmt.Errorf("a replayed scenario builds no lab, so it has no %s", key))
 		}

@@ -8,17 +8,19 @@ import (
 	"slices"
 
 	"github.com/falterlab/falter/detectors"
+	"github.com/falterlab/falter/harness/cloud"
 	"github.com/falterlab/falter/harness/provision"
 	"github.com/falterlab/falter/report"
 )
 
 // Scenario is one way for a provisioning to fail, and what must be made of it.
 type Scenario struct {
-	Name     string   `json:"name" jsonschema:"required,format=name" jsonschema_description:"Lower-case letters, digits and dashes."`
-	Summary  string   `json:"summary" jsonschema_description:"What goes wrong, in one sentence."`
-	Fidelity Fidelity `json:"fidelity" jsonschema:"enum=real,enum=emulated,enum=replayed" jsonschema_description:"Default: real, or replayed where replay is given."`
-	Cluster  Cluster  `json:"cluster"`
-	Faults   []Fault  `json:"faults"`
+	Name     string      `json:"name" jsonschema:"required,format=name" jsonschema_description:"Lower-case letters, digits and dashes."`
+	Summary  string      `json:"summary" jsonschema_description:"What goes wrong, in one sentence."`
+	Fidelity Fidelity    `json:"fidelity" jsonschema:"enum=real,enum=emulated,enum=replayed" jsonschema_description:"Default: emulated with a cloud, replayed with replay, and else real."`
+	Cluster  Cluster     `json:"cluster"`
+	Cloud    *cloud.Spec `json:"cloud" jsonschema_description:"An emulated cloud, which makes real nodes."`
+	Faults   []Fault     `json:"faults"`
 	// Stalls makes a scenario quick without making it depend on the machine's speed.
 	Stalls   []provision.Wait `json:"stalls" jsonschema_description:"The provisioner's waits that the faults make endless. It gives up on these early, and is patient with the others."`
 	Mended   bool             `json:"mended" jsonschema_description:"Provisioning fails, the faults are lifted and it finishes, all before the diagnosis."`

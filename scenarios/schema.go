@@ -7,6 +7,7 @@ import (
 	"github.com/invopop/jsonschema"
 
 	"github.com/falterlab/falter/detectors"
+	"github.com/falterlab/falter/harness/cloud"
 	"github.com/falterlab/falter/harness/faults"
 	"github.com/falterlab/falter/harness/provision"
 )
@@ -38,6 +39,8 @@ func ownSchema(t reflect.Type) *jsonschema.Schema {
 		return oneOf("cause", detectors.All(), func(d *detectors.Detector) string { return string(d.Cause) })
 	case reflect.TypeFor[detectors.SymptomID]():
 		return oneOf("symptom", detectors.Symptoms(), func(s *detectors.Symptom) string { return string(s.ID) })
+	case reflect.TypeFor[cloud.Condition]():
+		return oneOf("condition", cloud.Conditions(), func(c cloud.Condition) string { return string(c) })
 	case reflect.TypeFor[provision.Wait]():
 		return oneOf("wait", provision.Waits(), func(w provision.Wait) string { return string(w) })
 	}

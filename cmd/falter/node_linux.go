@@ -4,9 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/signal"
 
 	"github.com/spf13/cobra"
 
+	"github.com/falterlab/falter/harness/cloud"
+	"github.com/falterlab/falter/harness/cloud/providers"
 	"github.com/falterlab/falter/harness/faults/slowfs"
 	"github.com/falterlab/falter/harness/provision"
 )
@@ -58,6 +61,22 @@ var _ = addNodeCommand(func() *cobra.Command {
 		Args:  cobra.ExactArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return slowfs.Serve(args[0], args[1], args[2], func() { fmt.Fprintln(cmd.OutOrStdout(), "mounted") })
+		},
+	}
+})
+
+var _ = addNodeCommand(func() *cobra.Command {
+	return &cobra.Command{
+		Use:   "cloud",
+		Short: "Emulate the cloud that standard input describes",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var setup cloud.Setup
+			if err := json.NewDecoder(cmd.InOrStdin()).Decode(&setup); err != nil {
+				return err
+			}
+			signal.Reset() // it has nothing to tidy up
+			return cloud.Serve(setup, providers.Of(setup.Spec))
 		},
 	}
 })

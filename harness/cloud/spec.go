@@ -5,36 +5,40 @@ package cloud
 
 import (
 	"net/netip"
-	"time"
 )
 
 // Spec is a cloud as it starts, with no group created yet.
 type Spec struct {
-	Groups []Group `json:"groups"`
+	Provider string  `json:"provider" jsonschema:"required,enum=gcp,enum=aws,enum=vsphere" jsonschema_description:"vsphere holds the cluster's workers as its virtual machines. The others add groups of their own."`
+	Groups   []Group `json:"groups" jsonschema:"maxItems=8"`
 	// CPUQuota limits the CPUs of all machines together.
-	CPUQuota int `json:"cpuQuota"`
+	CPUQuota int `json:"cpuQuota" jsonschema:"minimum=1" jsonschema_description:"Default: 2400."`
 	// SharedNetwork puts the network into another account than the cluster's.
-	SharedNetwork bool `json:"sharedNetwork"`
-	// PastStockout, if set, is how long ago each group first tried to launch, and found no capacity.
-	PastStockout time.Duration `json:"pastStockout"`
+	SharedNetwork bool `json:"sharedNetwork" jsonschema_description:"The network belongs to another project."`
+	// PastStockout has each group find no capacity at an attempt last week.
+	PastStockout bool `json:"pastStockout" jsonschema_description:"The groups found no capacity at an attempt last week."`
+}
 
-	Subnet       netip.Prefix `json:"subnet"`
-	ControlPlane netip.Addr   `json:"controlPlane"`
+// Setup is a Spec in the lab that it belongs to.
+type Setup struct {
+	Spec
+	Subnet       netip.Prefix
+	ControlPlane netip.Addr
 	// OperatorToken is the secret that the operator's calls must carry.
-	OperatorToken string `json:"operatorToken"`
+	OperatorToken string
 }
 
 // Group is a set of like machines.
 type Group struct {
-	Name string `json:"name"`
-	Size int    `json:"size"`
-	// Max, if set, marks the group as autoscaled between Min and Max.
-	Min int `json:"min"`
-	Max int `json:"max"`
-	// CPUs is the size of each machine, which has 4 GiB of memory for each.
-	CPUs   int               `json:"cpus"`
-	Spot   bool              `json:"spot"`
+	Name string `json:"name" jsonschema:"required,format=name"`
+	Size int    `json:"size" jsonschema:"minimum=0,maximum=50"`
+	Min  int    `json:"min" jsonschema:"minimum=0"`
+	Max  int    `json:"max" jsonschema:"minimum=0" jsonschema_description:"Marks the group as autoscaled between min and max."`
+	CPUs int    `json:"cpus" jsonschema:"required,minimum=2,maximum=32" jsonschema_description:"Of each machine, which has 4 GiB of memory for each."`
+	Spot bool   `json:"spot"`
+
 	Labels map[string]string `json:"labels"`
+	Taints map[string]string `json:"taints" jsonschema_description:"Keys and values, each with the effect NoSchedule."`
 }
 
 // Condition is one way in which a cloud can be broken.

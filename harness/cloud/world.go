@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"maps"
@@ -22,7 +23,7 @@ type World struct {
 
 // State is a cloud at one moment.
 type State struct {
-	Spec
+	Setup
 	Faults map[Condition]Fault
 	// Targets holds the size of each group that has been created.
 	Targets  map[string]int
@@ -41,6 +42,9 @@ type Machine struct {
 	CreatedAt  time.Time  `json:"createdAt"`
 	Address    netip.Addr `json:"address,omitzero"`
 	Registered bool       `json:"registered"`
+	// Hostname and Unplugged are what a hypervisor's tools report from inside the node.
+	Hostname  string `json:"hostname,omitempty"`
+	Unplugged bool   `json:"unplugged,omitempty"`
 }
 
 // Failure is one attempt to launch a machine that a condition stopped.
@@ -52,10 +56,10 @@ type Failure struct {
 }
 
 // NewWorld starts a cloud.
-func NewWorld(spec Spec, machineName func(group, suffix string) string) *World {
+func NewWorld(setup Setup, machineName func(group, suffix string) string) *World {
 	return &World{
 		machineName: machineName,
-		state:       State{Spec: spec, Faults: map[Condition]Fault{}, Targets: map[string]int{}, MachineToken: rand.Text()},
+		state:       State{Setup: setup, Faults: map[Condition]Fault{}, Targets: map[string]int{}, MachineToken: rand.Text()},
 	}
 }
 
@@ -102,21 +106,23 @@ func (w *World) Grow(group string, size int) error {
 	if _, known := w.state.Group(group); !known {
 		return ErrNoSuchGroup
 	}
-	if _, created := w.state.Targets[group]; !created && w.state.PastStockout > 0 {
-		w.state.Failures = append(w.state.Failures, Failure{time.Now().Add(-w.state.PastStockout), group, w.newName(group), Stockout})
+	if _, created := w.state.Targets[group]; !created && w.state.PastStockout {
+		w.state.Failures = append(w.state.Failures, Failure{time.Now().AddDate(0, 0, -6), group, w.newName(group), Stockout})
 	}
 	w.state.Targets[group], w.state.Settled = max(size, w.state.Targets[group]), false
 	w.launch()
 	return nil
 }
 
-// Report records the address of each of these machines, and whether it has registered.
+// Report records what became of these machines. One of no group is a node that the lab made itself.
 func (w *World) Report(machines []Machine, settled bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, reported := range machines {
 		if i := slices.IndexFunc(w.state.Machines, func(m Machine) bool { return m.Name == reported.Name }); i >= 0 {
-			w.state.Machines[i].Address, w.state.Machines[i].Registered = reported.Address, reported.Registered
+			w.state.Machines[i] = reported
+		} else {
+			w.state.Machines = append(w.state.Machines, reported)
 		}
 	}
 	w.state.Settled = settled
@@ -199,5 +205,5 @@ func (s State) CPULimit() int {
 	if s.Has(QuotaLow) {
 		return s.Faults[QuotaLow].Room * s.Groups[0].CPUs
 	}
-	return s.CPUQuota
+	return cmp.Or(s.CPUQuota, 2400)
 }

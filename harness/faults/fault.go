@@ -33,6 +33,9 @@ type Validator interface {
 	Validate() error
 }
 
+// InCloud is a Fault that needs the scenario's emulated cloud.
+type InCloud interface{ inCloud() }
+
 // Lab is what a fault can reach.
 type Lab interface {
 	// Node returns a node by name. Commands fail on a node that the lab lacks.

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"slices"
 	"time"
+
+	"github.com/falterlab/falter/harness/cloud"
 )
 
 // Files on the operator node.
@@ -40,6 +42,9 @@ type Plan struct {
 	Kubernetes string
 	Layout     Layout
 	Nodes      []Node
+	// Cloud is the emulated cloud, if the lab has one. Managed names its machines that have started their kubelets.
+	Cloud   *cloud.Spec
+	Managed []string
 	// Token is the bootstrap token with which workers join.
 	Token string
 	// Started is when the lab was built. A node that has not reported since is not Ready.
@@ -59,6 +64,8 @@ type Node struct {
 	Name    string
 	Address netip.Addr
 	Roles   []Role
+	// User is whom the provisioner logs in as, and then uses sudo. Default: root.
+	User string
 }
 
 // Has reports whether the node has a role.

@@ -19,9 +19,12 @@ type Phase string
 
 // The phases, in order.
 const (
-	Init   Phase = "init"   // etcd and the control plane
-	Join   Phase = "join"   // the workers
-	Verify Phase = "verify" // every node is Ready, and a pod runs
+	Init     Phase = "init"     // etcd and the control plane
+	Order    Phase = "order"    // the cloud is asked for its groups
+	Join     Phase = "join"     // the workers
+	Register Phase = "register" // the cloud's machines that have started are Ready
+	Await    Phase = "await"    // the cloud calls its groups ready
+	Verify   Phase = "verify"   // every node is Ready, and a pod runs
 )
 
 // pollInterval is how often a condition is checked.
@@ -40,9 +43,12 @@ func Run(ctx context.Context, plan Plan, phase Phase, out io.Writer) error {
 	p := &provisioner{Plan: plan, log: log.New(out, "", log.LstdFlags|log.LUTC), connections: map[string]*ssh.Client{}}
 	defer p.disconnect()
 	steps := map[Phase][]func(context.Context) error{
-		Init:   p.initSteps(),
-		Join:   {p.joinWorkers, p.awaitNodes},
-		Verify: {p.awaitNodes, p.runPod},
+		Init:     p.initSteps(),
+		Join:     {p.joinWorkers, p.awaitNodes},
+		Register: {p.awaitNodes},
+		Order:    {p.publishBootstrap, p.orderGroups},
+		Await:    {p.awaitGroups},
+		Verify:   {p.awaitNodes, p.runPod, p.reportPending},
 	}[phase]
 	if steps == nil {
 		return fmt.Errorf("unknown phase %q", phase)

@@ -1,6 +1,7 @@
 package provision
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -23,7 +24,7 @@ func (p *provisioner) connect(ctx context.Context, node Node) (*ssh.Client, erro
 	if client != nil {
 		return client, nil
 	}
-	config, err := sshConfig()
+	config, err := sshConfig(cmp.Or(node.User, "root"))
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +49,7 @@ func (p *provisioner) disconnect() {
 	}
 }
 
-func sshConfig() (*ssh.ClientConfig, error) {
+func sshConfig(user string) (*ssh.ClientConfig, error) {
 	identity, err := os.ReadFile(IdentityPath)
 	if err != nil {
 		return nil, err
@@ -59,7 +60,7 @@ func sshConfig() (*ssh.ClientConfig, error) {
 	}
 	hostKeys, err := knownhosts.New(KnownHostsPath)
 	return &ssh.ClientConfig{
-		User: "root", Auth: []ssh.AuthMethod{ssh.PublicKeys(signer)},
+		User: user, Auth: []ssh.AuthMethod{ssh.PublicKeys(signer)},
 		HostKeyCallback: hostKeys, HostKeyAlgorithms: []string{ssh.KeyAlgoED25519},
 	}, err
 }
@@ -93,7 +94,11 @@ func (p *provisioner) output(ctx context.Context, node Node, script string) (str
 	defer session.Close()
 	// The script is read whole first, so that its commands cannot take it for their input.
 	session.Stdin = strings.NewReader(script)
-	output, err := session.CombinedOutput(`GOGC=400 exec sh -ec "$(cat)"`)
+	shell := `env GOGC=400 sh -ec "$(cat)"`
+	if node.User != "" {
+		shell = "sudo " + shell
+	}
+	output, err := session.CombinedOutput("exec " + shell)
 	if err != nil {
 		err = fmt.Errorf("(%s) %w", node.Name, err)
 	}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/falterlab/falter/harness/internal/wait"
 	"github.com/falterlab/falter/harness/nodeimage"
 	"github.com/falterlab/falter/internal/kubeapi"
 )
@@ -18,10 +19,14 @@ import (
 const pods = "/api/v1/namespaces/default/pods"
 
 func (p *provisioner) awaitNodes(ctx context.Context) error {
-	if err := p.awaitReady(ctx, p.Nodes, p.limit(ForNodes)); err != nil {
+	nodes := slices.Clone(p.Nodes)
+	for _, name := range p.Managed {
+		nodes = append(nodes, Node{Name: name})
+	}
+	if err := p.awaitReady(ctx, nodes, p.limit(ForNodes)+wait.Scaled(3*time.Second)*time.Duration(len(p.Managed))); err != nil {
 		return err
 	}
-	p.infof("All %d nodes are Ready", len(p.Nodes))
+	p.infof("All %d nodes are Ready", len(nodes))
 	return nil
 }
 
@@ -134,4 +139,20 @@ func podTrouble(status corev1.PodStatus) string {
 		}
 	}
 	return ""
+}
+
+// reportPending shows the pods that the scheduler has turned down, as a user would see them.
+func (p *provisioner) reportPending(ctx context.Context) error {
+	api, err := p.api(ctx)
+	if err != nil {
+		return err
+	}
+	var pending corev1.PodList
+	if err := api.Get(ctx, pods+"?fieldSelector=status.phase=Pending,spec.nodeName=", &pending); err != nil {
+		return err
+	}
+	for _, pod := range pending.Items {
+		p.log.Printf("[WARN] pod/%s is Pending%s", pod.Name, podTrouble(pod.Status))
+	}
+	return nil
 }

@@ -95,10 +95,14 @@ func nodeGroup(s cloud.State, name string) (object, *failure) {
 	case s.Settled:
 		status, issues = "CREATE_FAILED", healthIssues(s, g)
 	}
+	var taints []object
+	for key, value := range g.Taints {
+		taints = append(taints, object{"key": key, "value": value, "effect": "NO_SCHEDULE"})
+	}
 	least, most := sizeRange(s, g)
 	return object{"nodegroup": object{
 		"nodegroupName": name, "clusterName": Cluster, "status": status, "capacityType": capacity, "amiType": "AL2023_x86_64_STANDARD",
-		"instanceTypes": []string{instanceType(g)}, "subnets": []string{subnetID}, "nodeRole": nodeRoleARN, "labels": g.Labels,
+		"instanceTypes": []string{instanceType(g)}, "subnets": []string{subnetID}, "nodeRole": nodeRoleARN, "labels": g.Labels, "taints": taints,
 		"scalingConfig": object{"minSize": least, "maxSize": most, "desiredSize": target},
 		"resources":     object{"autoScalingGroups": []object{{"name": scalingName(g.Name)}}},
 		"health":        object{"issues": issues},

@@ -118,6 +118,11 @@ func nodePool(s cloud.State, group cloud.Group) object {
 		"config": object{"machineType": machineType(group), "diskSizeGb": 100, "diskType": "pd-balanced", "imageType": "COS_CONTAINERD",
 			"serviceAccount": "default", "spot": group.Spot, "labels": group.Labels},
 	}
+	var taints []object
+	for key, value := range group.Taints {
+		taints = append(taints, object{"key": key, "value": value, "effect": "NO_SCHEDULE"})
+	}
+	pool["config"].(object)["taints"] = taints
 	if group.Max > 0 {
 		pool["autoscaling"] = object{"enabled": true, "minNodeCount": group.Min, "maxNodeCount": group.Max}
 	}

@@ -18,17 +18,17 @@ import (
 	"github.com/falterlab/falter/harness/cloud"
 )
 
-// Provider presents the lab's cloud as GCP. It pages and throttles in every scenario.
+// Provider presents the lab's cloud as GCP.
 func Provider() cloud.Provider {
 	return cloud.Provider{
 		MachineName: machineName,
-		Handler: func(w *cloud.World) http.Handler {
-			return NewHandler(w, cloud.Manners{PageSize: 10, ThrottleEvery: 11})
-		},
-		Request: requestPools,
-		Await:   awaitPools,
+		GroupLabel:  "cloud.google.com/gke-nodepool",
+		Handler:     func(w *cloud.World) (http.Handler, error) { return NewHandler(w, cloud.UsualManners), nil },
+		Request:     requestPools,
+		Await:       awaitPools,
+		Credentials: func(token string) string { return token },
 		DiagnoseFlags: func(a cloud.Access) []string {
-			return []string{"--gcp-project", Project, "--gcp-location", Zone, "--gcp-cluster", Cluster, "--gcp-endpoint", a.Endpoint, "--gcp-token-file", a.TokenFile}
+			return []string{"--gcp-project", Project, "--gcp-location", Zone, "--gcp-cluster", Cluster, "--gcp-endpoint", a.Endpoint, "--gcp-token-file", a.CredentialsFile}
 		},
 	}
 }
@@ -36,7 +36,7 @@ func Provider() cloud.Provider {
 const locationName = "projects/" + Project + "/locations/" + Zone
 
 func connect(ctx context.Context, access cloud.Access) (*container.ProjectsLocationsService, error) {
-	token, err := os.ReadFile(access.TokenFile)
+	token, err := os.ReadFile(access.CredentialsFile)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func requestPools(ctx context.Context, access cloud.Access, groups []cloud.Group
 
 var errRunning = errors.New("the operation is still running")
 
-func awaitPools(ctx context.Context, access cloud.Access, groups []cloud.Group) error {
+func awaitPools(ctx context.Context, access cloud.Access, groups []cloud.Group, say func(string, ...any)) error {
 	api, err := connect(ctx, access)
 	if err != nil {
 		return err
@@ -93,6 +93,7 @@ func awaitPools(ctx context.Context, access cloud.Access, groups []cloud.Group) 
 		if err != nil {
 			return fmt.Errorf("waiting for node pool %s: %w", g.Name, err)
 		}
+		say("Node pool %s is RUNNING", g.Name)
 	}
 	return nil
 }

@@ -1,0 +1,42 @@
+# `make help` lists the targets.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
+
+DEMO := healthy etcd-slow-disk port-blocked iam-disabled sshd-down
+GINKGO := go tool ginkgo --timeout 2h --procs $(shell n=$$(nproc); echo $$((n < 8 ? n : 8)))
+
+.PHONY: help demo test unit e2e setup build lint docs bench
+.NOTPARALLEL:
+
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
+
+demo: setup ## set up, then break five clusters and diagnose them
+	bin/falter run $(DEMO)
+
+test: setup unit ## set up, then run the unit tests and a live scenario for each symptom
+	$(GINKGO) --label-filter '!extended' ./e2e
+
+unit: ## the tests that need no lab
+	go test $$(go list ./... | grep -v /e2e$$)
+
+e2e: setup ## the whole catalogue
+	$(GINKGO) ./e2e
+
+setup: ## install the system packages, build falter and the node image
+	@scripts/install-packages
+	@$(MAKE) --no-print-directory build
+	@scripts/build-image
+
+build: ## write bin/falter
+	go build -ldflags '-s -w' -o bin/falter ./cmd/falter
+
+lint: ## go vet and golangci-lint
+	go vet -tags bench ./...
+	golangci-lint run
+
+docs: ## write the generated pages and the scenario schema again
+	go generate ./...
+
+bench: setup ## measure against plain kubeadm and ripgrep
+	@go test -p 1 -tags bench -run '^$$' -bench . -benchtime 1x -timeout 2h -v ./detectors/collect/logs ./e2e | grep -v -e '^Bench' -e '^[a-z]*: ' -e '^$$' -e ^PASS -e ^ok

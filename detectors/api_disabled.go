@@ -1,5 +1,12 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/falterlab/falter/detectors/evidence"
+)
+
 var apiEnabled = signal(Message{Name: "api-enabled", Phrases: []string{`" finished successfully`, "Registration succeeded"}, Regexp: `Operation "operations/|Registration succeeded`})
 
 // googleService captures the name of an API, which is not that of the console or of a detail's type.
@@ -35,8 +42,28 @@ var _ = register(Detector{
 			Says: "The AWS account has not opted in to the service, region or Marketplace image",
 			Fix:  steps(viaCloud(Manual, "Enable the region, or accept the terms at the address in the message.", `aws account list-regions --region-opt-status-contains DISABLED`))},
 	},
-	Fix: steps(viaCloud(Manual, "Enable the API that the evidence names. A GKE cluster needs at least these.", `gcloud services enable compute.googleapis.com container.googleapis.com`)),
+	Fix:  steps(viaCloud(Manual, "Enable the API that the evidence names. A GKE cluster needs at least these.", `gcloud services enable compute.googleapis.com container.googleapis.com`)),
+	Live: apiDisabledLive,
 })
 
 // namesGoogleService tells Google's message from another program's "API is not enabled".
 func namesGoogleService(f Facts) bool { return f["service"] != "" || f["project"] != "" }
+
+func apiDisabledLive(b *evidence.Bundle) Verdict {
+	var verdict Verdict
+	for i := range b.Clouds {
+		cloud := &b.Clouds[i]
+		for _, refusal := range cloud.Refusals {
+			if refusal.Kind != evidence.ServiceDisabled {
+				continue
+			}
+			refusal.Account = cmp.Or(refusal.Account, cloud.Account)
+			verdict.Findings = append(verdict.Findings, Finding{
+				Summary:  fmt.Sprintf("The API %s is not enabled in %s.", refusal.Service, refusal.Account),
+				Evidence: []Quote{cloudQuote(cloud, refusal.Service, "%s", refusal.Message)},
+				Fix:      cloudFix(cloud, func(r cloudRemedies) []Step { return r.enableService(refusal) }),
+			})
+		}
+	}
+	return verdict
+}

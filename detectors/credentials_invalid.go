@@ -1,5 +1,13 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/falterlab/falter/detectors/evidence"
+)
+
 // renew says how to replace credentials. A tool keeps a copy of its own, which people forget.
 func renew(how, command string) func(Facts) []Step {
 	return steps(viaCloud(Manual, how+" Then update the copy that the provisioner uses: its cloud credential, secret or environment.", command))
@@ -58,5 +66,22 @@ var _ = register(Detector{
 			`(?:invalid|incorrect|expired|wrong) (?:api (?:token|key)|access key|client secret|(?:cloud |provider )credentials|credentials for)|(?:api (?:token|key)|cloud credentials?) (?:is|are|has) (?:invalid|expired|not valid)|pre-create check.*(?:\b401\b|unauthorized|authentication failed)`,
 			"API token", "API key", "access key", "client secret", "cloud credential", "provider credentials", "invalid credentials for", "pre-create check").unless(imagePull),
 	},
-	Fix: renew("Make a new key or token in the cloud's console, and sign in with it.", `doctl account get  # Hetzner: hcloud server list; Oracle: oci iam region list; Google: gcloud projects list`),
+	Fix:  renew("Make a new key or token in the cloud's console, and sign in with it.", `doctl account get  # Hetzner: hcloud server list; Oracle: oci iam region list; Google: gcloud projects list`),
+	Live: credentialsInvalidLive,
 })
+
+func credentialsInvalidLive(b *evidence.Bundle) Verdict {
+	var verdict Verdict
+	for i := range b.Clouds {
+		cloud := &b.Clouds[i]
+		if j := slices.IndexFunc(cloud.Refusals, func(r evidence.Refusal) bool { return r.Kind == evidence.BadCredentials }); j >= 0 {
+			verdict.Findings = append(verdict.Findings, Finding{
+				Summary: fmt.Sprintf("The credentials given for %s are wrong or have expired: a provisioner that uses them fails, and the cluster could not be examined.",
+					cmp.Or(cloud.Account, string(cloud.Provider))),
+				Evidence: []Quote{cloudQuote(cloud, cloud.Refusals[j].Service, "%s", cloud.Refusals[j].Message)},
+				Fix:      cloudFix(cloud, cloudRemedies.renewCredentials),
+			})
+		}
+	}
+	return verdict
+}

@@ -1,6 +1,15 @@
 package detectors
 
-import "time"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/falterlab/falter/detectors/evidence"
+)
 
 var _ = register(Detector{
 	Cause: EtcdSlowDisk,
@@ -37,4 +46,139 @@ const syncProbeCommand = `d=$(ls -d /var/lib/etcd /var/lib/rancher/*/server/db /
 // frequent tells a run of delays from the odd one that any machine logs in the course of days.
 func frequent(f Facts) bool {
 	return f.Duration("period") <= time.Duration(f.Int("count"))*time.Hour
+}
+
+const (
+	// etcdSyncLimit is what etcd asks of 99% of its log's syncs.
+	etcdSyncLimit = 10 * time.Millisecond
+	// maxSyncAllowance caps what is put down to a busy machine: a disk can be slow to write too.
+	maxSyncAllowance = 40 * time.Millisecond
+	// A sync of stalledSync makes etcd miss a heartbeat, and one of hungSync an election.
+	stalledSync = 100 * time.Millisecond
+	hungSync    = 2 * time.Second
+	// minSyncs is how many it takes to tell a disk's pace from an outlier.
+	minSyncs = 3
+)
+
+// diskPace is what a sync probe shows.
+type diskPace int
+
+const (
+	paceUnknown diskPace = iota
+	paceFast
+	paceSlow
+)
+
+func etcdSlowDiskLive(b *evidence.Bundle) Verdict {
+	var findings []Finding
+	members, fast := 0, 0
+	for _, h := range b.Hosts {
+		if _, member := evidence.HostEtcd.Of(h); member || !h.Access.Entered {
+			members++
+		}
+		switch probe := evidence.HostEtcdSync.Get(h); paceOf(probe) {
+		case paceSlow:
+			findings = append(findings, slowDiskFinding(h, probe))
+		case paceFast:
+			if !etcdIOLimited(h) {
+				fast++
+			}
+		case paceUnknown:
+		}
+	}
+	return Verdict{Findings: findings, RuledOut: members > 0 && fast == members}
+}
+
+// etcdIOLimited reports whether etcd's cgroup has an I/O limit, which the sync probe does not feel.
+func etcdIOLimited(h evidence.Host) bool {
+	return slices.ContainsFunc(evidence.HostEtcdLoad.Get(h).Cgroups, func(c evidence.CgroupLimit) bool { return c.IO != nil })
+}
+
+// paceOf judges by the faster syncs, since a busy machine or a passing stall only ever adds time.
+// The writes that were not synced show how much it adds.
+func paceOf(probe evidence.SyncProbe) diskPace {
+	synced := slices.Sorted(slices.Values(probe.Synced))
+	limit := etcdSyncLimit + min(3*medianOf(probe.Unsynced), maxSyncAllowance)
+	if len(synced) < minSyncs {
+		return paceOfFew(synced, probe.Pending)
+	}
+	firstStall, _ := slices.BinarySearch(synced, stalledSync)
+	stallsOften := len(synced)-firstStall >= minSyncs && slices.Max(append([]time.Duration{0}, probe.Unsynced...)) < stalledSync/2
+	switch {
+	case synced[(len(synced)-1)/4] > limit, stallsOften:
+		return paceSlow
+	case medianOf(synced) <= limit:
+		return paceFast
+	}
+	return paceUnknown
+}
+
+// paceOfFew judges a probe that ran out of time. The disk is to blame if it held up every write, for seconds in all.
+func paceOfFew(synced []time.Duration, pending time.Duration) diskPace {
+	waited := pending
+	for _, took := range synced {
+		if waited += took; took < stalledSync {
+			return paceUnknown
+		}
+	}
+	if waited < hungSync {
+		return paceUnknown
+	}
+	return paceSlow
+}
+
+func medianOf(durations []time.Duration) time.Duration {
+	if len(durations) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(durations))[len(durations)/2]
+}
+
+func slowDiskFinding(h evidence.Host, probe evidence.SyncProbe) Finding {
+	var times []string
+	for _, took := range probe.Synced {
+		times = append(times, inMilliseconds(took))
+	}
+	if probe.Pending >= stalledSync {
+		times = append(times, "still waiting after "+inMilliseconds(probe.Pending))
+	}
+	took := inMilliseconds(medianOf(probe.Synced))
+	if len(probe.Synced) == 0 {
+		took = "more than " + inMilliseconds(probe.Pending)
+	} else if medianOf(probe.Synced) <= etcdSyncLimit {
+		took = "up to " + inMilliseconds(slices.Max(probe.Synced))
+	}
+	folder := cmp.Or(probe.Folder, evidence.HostEtcd.Get(h).Settings["data-dir"], "/var/lib/etcd")
+	quotes := []Quote{{Source: h.Name + ": sync probe", Text: fmt.Sprintf("write and fdatasync in %s: %s", folder, strings.Join(times, ", "))}}
+	metrics := evidence.HostEtcdLoad.Get(h).Metrics
+	if count := metrics["etcd_disk_wal_fsync_duration_seconds_count"]; count > 0 {
+		mean := time.Duration(metrics["etcd_disk_wal_fsync_duration_seconds_sum"] / count * float64(time.Second))
+		quotes = append(quotes, Quote{Source: h.Name + ": etcd metrics", Text: fmt.Sprintf("mean of %.0f log syncs since etcd started: %s", count, inMilliseconds(mean))})
+	}
+	// The folder's path on the host differs where etcd is in a container.
+	onHost := strings.TrimSuffix(folder, "/member/wal")
+	if pid := evidence.HostEtcd.Get(h).PID; pid != 0 && strings.HasPrefix(onHost, "/var/lib/rancher/etcd") {
+		onHost = fmt.Sprintf("/proc/%d/root%s", pid, onHost)
+	}
+	return Finding{
+		Node:     h.Name,
+		Summary:  fmt.Sprintf("etcd's disk on %s takes %s to sync a write; etcd needs under %s.", h.Name, took, inMilliseconds(etcdSyncLimit)),
+		Evidence: quotes,
+		Fix: []Step{{
+			Where: h.Name, Via: viaOf(h), Effect: Manual,
+			Why:     "Give etcd's data a faster disk of its own (a local SSD, or a volume with provisioned IOPS), or stop what else uses this one. This shows which disk it is on now.",
+			Command: "df -hT " + shellescape.Quote(onHost),
+		}, {
+			Where: h.Name, Via: viaOf(h), Effect: Inspects,
+			Why:     "Check the disk afterwards: these 100 synced writes should take under one second.",
+			Command: fmt.Sprintf(`f=$(mktemp -p %s) && { dd if=/dev/zero of="$f" bs=2300 count=100 oflag=dsync; rm -f "$f"; }`, shellescape.Quote(onHost)),
+		}},
+	}
+}
+
+func inMilliseconds(d time.Duration) string {
+	if d < etcdSyncLimit {
+		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
+	}
+	return fmt.Sprintf("%.0f ms", d.Seconds()*1000)
 }

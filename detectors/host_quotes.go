@@ -45,3 +45,11 @@ func givenLogsShow(b *evidence.Bundle, symptom SymptomID) bool {
 	}
 	return false
 }
+
+// show adds evidence from one node, and quotes only the first few nodes.
+func (o *Observation) show(node string, quotes ...Quote) {
+	o.Nodes = appendNew(o.Nodes, node)
+	if len(o.Nodes) <= maxNamed {
+		o.Shown = append(o.Shown, quotes...)
+	}
+}

@@ -1,5 +1,14 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/evidence"
+)
+
 var (
 	awsDeniedFix = steps(
 		viaCloud(Inspects, "See which policy decides. For an assumed role, give the role's own ARN (arn:aws:iam::ACCOUNT:role/NAME).",
@@ -71,4 +80,39 @@ var _ = register(Detector{
 	},
 	Fix: steps(viaCloud(Manual, "Confirm who is calling, then grant that identity what the evidence names.",
 		`aws sts get-caller-identity  # Google: gcloud auth list; Azure: az account show; OpenStack: openstack token issue`)),
+	Live: iamDeniedLive,
 })
+
+func iamDeniedLive(b *evidence.Bundle) Verdict {
+	launcher := launchVerdict(b, evidence.NotPermitted, func(g cloudGroup, errors []evidence.LaunchError) (Finding, bool) {
+		e := errors[0]
+		return Finding{
+			Summary: fmt.Sprintf("%s: %s lacks the permission %s on %s.", g.shortfall(), cmp.Or(e.Identity, "the identity that creates them"), e.Permission, e.Resource),
+			Fix:     cloudFix(g.cloud, func(r cloudRemedies) []Step { return r.grantToLauncher(g, e) }),
+		}, true
+	})
+	nodes := identityFindings(b, deniedNodes)
+	return Verdict{Findings: append(launcher.Findings, nodes...), RuledOut: launcher.RuledOut && len(nodes) == 0}
+}
+
+// deniedNodes judges the nodes' own identity. Many clusters run without a recommended role,
+// so its lack counts only where nodes fail to register; an unmapped identity can never work.
+func deniedNodes(id evidence.Identity, users []cloudGroup) (Finding, bool) {
+	var problem string
+	switch {
+	case id.State != evidence.IdentityEnabled:
+		return Finding{}, false
+	case id.Unmapped:
+		problem = "is not mapped to the cluster as a node"
+	case len(id.Lacks) > 0 && slices.ContainsFunc(users, func(g cloudGroup) bool { return g.JoinFailure != "" }):
+		problem = "lacks " + strings.Join(id.Lacks, ", ")
+	default:
+		return Finding{}, false
+	}
+	g := users[0]
+	return Finding{
+		Summary:  fmt.Sprintf("The machines of %s run as %s, which %s.", groupNames(users), id.Name, problem),
+		Evidence: []Quote{cloudQuote(g.cloud, "identity "+id.Name, "%s", cmp.Or(id.Message, problem))},
+		Fix:      cloudFix(g.cloud, func(r cloudRemedies) []Step { return r.grantToNodes(g, id) }),
+	}, true
+}

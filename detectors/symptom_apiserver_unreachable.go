@@ -1,5 +1,13 @@
 package detectors
 
+import (
+	"fmt"
+	"slices"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 // apiRequest matches a line about a request to the API server or to the k3s and RKE2 supervisor.
 const apiRequest = `:(?:6443|6444|8443|9345|16443)\b|/apis?/[\w.]+/|/api\?|/version\b|/cacerts|\.0\.1\]?:443|(?i:connect to the server|api ?server|kubernetes\.default|cluster unreachable)`
 
@@ -56,3 +64,49 @@ var _ = registerSymptom(Symptom{
 	},
 	Live: apiServerUnreachableLive,
 })
+
+// apiServerUnreachableLive counts the API server as reached by a node when one of its endpoints answers it.
+func apiServerUnreachableLive(b *evidence.Bundle) Observation {
+	var seen Observation
+	known := cluster.New(b.Hosts)
+	clients, served, crossed := 0, 0, false
+	for _, node := range known.Nodes {
+		if !node.NeedsAPI {
+			continue
+		}
+		clients++
+		var failures []Quote
+		answered := false
+		for _, flow := range known.FlowsFrom(node) {
+			if flow.Service != cluster.API {
+				continue
+			}
+			if failure, failed := apiFailure(flow); failed {
+				failures = append(failures, failure)
+			} else if dialOf(flow).Result == evidence.DialOpen {
+				answered, crossed = true, crossed || flow.Server != node
+			}
+		}
+		if answered {
+			served++
+		} else if failures != nil {
+			seen.show(node.Name, failures...)
+			seen.Summary = fmt.Sprintf("The API server does not answer %s.", someOf(seen.Nodes))
+		}
+	}
+	// A server that answers itself says nothing of the machine that a given log came from.
+	seen.Absent = clients > 0 && served == clients && known.AllEntered() && (crossed || !givenLogsShow(b, APIServerUnreachable))
+	return seen
+}
+
+func apiFailure(flow cluster.Flow) (Quote, bool) {
+	answers := evidence.HostAPIAnswers.Get(flow.Client.Host)
+	i := slices.IndexFunc(answers, func(a evidence.APIAnswer) bool { return a.To == flow.To })
+	switch dial := dialOf(flow); {
+	case i >= 0 && answers[i].Status != 0, dial.Result == "":
+		return Quote{}, false
+	case dial.Result != evidence.DialOpen:
+		return quoteDial(flow.Client.Name, dial), true
+	}
+	return Quote{Source: flow.Client.Name + ": HTTPS probe", Text: fmt.Sprintf("%s: connected, but no HTTPS answer came", flow.To)}, i >= 0
+}

@@ -1,6 +1,12 @@
 package detectors
 
-import "time"
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/falterlab/falter/detectors/evidence"
+)
 
 var _ = registerSymptom(Symptom{
 	ID: EtcdSlow,
@@ -47,4 +53,34 @@ func tellSlowRequests(f Facts) string {
 			"leftovers of an earlier install, SELinux and a missing node role (`falter diagnose --ssh NODE` checks them all)"
 	}
 	return figures
+}
+
+// etcdSlowRequest is where etcd starts to warn that a request took too long.
+const etcdSlowRequest = 100 * time.Millisecond
+
+// etcdSlowLive goes by reads made now, since etcd's metrics count from its start.
+func etcdSlowLive(b *evidence.Bundle) Observation {
+	var seen Observation
+	members, well := 0, 0
+	for _, h := range b.Hosts {
+		if _, member := evidence.HostEtcd.Of(h); member || !h.Access.Entered {
+			members++
+		}
+		load := evidence.HostEtcdLoad.Get(h)
+		if len(load.Reads) == 0 {
+			continue
+		}
+		throttled := slices.ContainsFunc(load.Cgroups, func(c evidence.CgroupLimit) bool { return c.After.Throttled > c.Before.Throttled })
+		switch fastest := slices.Min(load.Reads); {
+		case fastest >= etcdSlowRequest && len(load.Reads) > 1:
+			seen.show(h.Name, Quote{Source: h.Name + ": etcd health check", Text: fmt.Sprintf("the fastest of %d reads took %s", len(load.Reads), inMilliseconds(fastest))})
+		case fastest < etcdSlowRequest && !throttled && !etcdIOLimited(h) && paceOf(evidence.HostEtcdSync.Get(h)) != paceSlow:
+			well++
+		}
+	}
+	if seen.Shown != nil {
+		seen.Summary = fmt.Sprintf("etcd on %s is slow to answer.", someOf(seen.Nodes))
+	}
+	seen.Absent = members > 0 && well == members
+	return seen
 }

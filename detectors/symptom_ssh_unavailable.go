@@ -1,5 +1,12 @@
 package detectors
 
+import (
+	"fmt"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = registerSymptom(Symptom{
 	ID: SSHUnavailable,
 	Page: Page{
@@ -50,4 +57,18 @@ var _ = registerSymptom(Symptom{
 			`(?:timed? ?out|exceeded|gave up)`+gap+`wait(?:ing)? for`+gap+`\bssh\b|(?:failed|unable) to (?:connect|establish)`+gap+`(?:over|via|by|with|using|through) ssh\b`,
 			"waiting for SSH", "SSH connection", "over SSH", "via SSH", "using SSH", "through SSH").unless(codeHost + `|(?i:retrying|will retry)`),
 	},
+	Live: sshUnavailableLive,
 })
+
+func sshUnavailableLive(b *evidence.Bundle) Observation {
+	seen := Observation{Absent: allEnteredBySSH(b)}
+	known := cluster.New(b.Hosts)
+	for _, node := range known.Nodes {
+		if access := node.Access; access.Transport == evidence.TransportSSH && !access.Entered && access.Failure != evidence.AccessNotTried {
+			seen.show(node.Name, Quote{Source: "ssh " + node.Name, Text: access.Error})
+			seen.show(node.Name, viewFromOutside(known, node).quotes...)
+			seen.Summary = fmt.Sprintf("SSH does not get into %s.", someOf(seen.Nodes))
+		}
+	}
+	return seen
+}

@@ -49,7 +49,7 @@ var _ = register(Detector{
 // namesGoogleService tells Google's message from another program's "API is not enabled".
 func namesGoogleService(f Facts) bool { return f["service"] != "" || f["project"] != "" }
 
-func apiDisabledLive(b *evidence.Bundle) Verdict {
+func apiDisabledLive(b *scene) Verdict {
 	var verdict Verdict
 	for i := range b.Clouds {
 		cloud := &b.Clouds[i]

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/falterlab/falter/detectors/evidence"
 )
 
 // shownSymptom is a symptom with what shows it.
@@ -18,7 +16,9 @@ type shownSymptom struct {
 
 func (s shownSymptom) isLive() bool { return len(s.live.Shown) > 0 }
 
-func openSymptoms(b *evidence.Bundle, logs reading, explained map[SymptomID]bool, ruledOut map[Cause]bool) []OpenSymptom {
+func openSymptoms(b *scene, explained map[SymptomID]bool, ruledOut map[Cause]bool) []OpenSymptom {
+	// A node that is Ready can still have a slow etcd.
+	logs := b.logs.where(func(s *sighting) bool { return s.owner == string(EtcdSlow) || !b.outdates(s, false) })
 	var shown []shownSymptom
 	for _, symptom := range Symptoms() {
 		s := shownSymptom{Symptom: symptom, seen: logs.of(string(symptom.ID)).firm()}

@@ -90,7 +90,7 @@ var _ = register(Detector{
 	Live: capacityUnavailableLive,
 })
 
-func capacityUnavailableLive(b *evidence.Bundle) Verdict {
+func capacityUnavailableLive(b *scene) Verdict {
 	return launchVerdict(b, evidence.NoCapacity, func(g cloudGroup, errors []evidence.LaunchError) (Finding, bool) {
 		var failed, offered []string
 		for _, e := range errors {

@@ -1,5 +1,17 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var certsRenewed = signal(Message{Name: "certs-renewed", Phrases: []string{"Done renewing certificates", "Certificates rotated successfully", "Successfully backed up certificates"}})
 
 var _ = register(Detector{
@@ -32,6 +44,7 @@ var _ = register(Detector{
 		"rke":      steps(atDesk(Manual, "If the nodes' clocks are right, rotate the certificates. This restarts the components.", "rke cert rotate --config cluster.yml")),
 		"microk8s": steps(onNode(thisNode, Manual, "If the clock is right, renew the server's certificate.", "microk8s refresh-certs --cert server.crt")),
 	}.withRancher(steps(onNode("each server, then each agent", Manual, "If the clock is right, restart the service, which renews expired certificates. Then copy the kubeconfig again.", restartKubelet))).choose,
+	OnNode: certificateHasExpired,
 })
 
 // certificateRenewing matches a program that found an old certificate and replaces it by itself.
@@ -39,3 +52,61 @@ const certificateRenewing = `(?i:regenerat|renewing|will be renewed|generating a
 
 // certificateLimit captures the first or last moment of a certificate, as Go prints it.
 const certificateLimit = `(?P<limit>\d{4}-[\d-]+T[\d:]+(?:Z|[+-][\d:]{5}))`
+
+// kubeadmCertificates gives the name under which kubeadm renews each of its files.
+var kubeadmCertificates = map[string]string{
+	"pki/apiserver.crt": "apiserver", "pki/apiserver-kubelet-client.crt": "apiserver-kubelet-client", "pki/apiserver-etcd-client.crt": "apiserver-etcd-client",
+	"pki/front-proxy-client.crt": "front-proxy-client", "pki/etcd/server.crt": "etcd-server", "pki/etcd/peer.crt": "etcd-peer",
+	"admin.conf": "admin.conf", "controller-manager.conf": "controller-manager.conf", "scheduler.conf": "scheduler.conf",
+}
+
+func renewalName(c evidence.Certificate) string {
+	if c.Authority {
+		return ""
+	}
+	return kubeadmCertificates[strings.TrimPrefix(c.File, "/etc/kubernetes/")]
+}
+
+// certificatesInUse leaves out spare copies, and those of a distribution that does not run here.
+func certificatesInUse(node *cluster.Node) []evidence.Certificate {
+	return slices.DeleteFunc(slices.Clone(evidence.HostCertificates.Get(node.Host)), func(c evidence.Certificate) bool {
+		switch distro := node.Distro(); {
+		case distro == "rke":
+			return !strings.HasPrefix(c.File, "/etc/kubernetes/ssl/")
+		case distro != "":
+			return !strings.HasPrefix(c.File, "/var/lib/rancher/"+distro+"/") || strings.Contains(c.File, "temporary")
+		case renewalName(c) != "":
+			return !node.ControlPlane && !node.Etcd
+		}
+		return !slices.Contains([]string{"ca.crt", "kubelet-client-current.pem", "kubelet.conf"}, path.Base(c.File))
+	})
+}
+
+func certificateHasExpired(b *scene, node *cluster.Node) *Finding {
+	var f Finding
+	var files, renewable []string
+	var first time.Time
+	for _, c := range certificatesInUse(node) {
+		if c.NotAfter.Before(b.CollectedAt) {
+			first, files, renewable = cmp.Or(first, c.NotAfter), appendNew(files, c.File), appendNew(renewable, renewalName(c))
+			f.Evidence = append(f.Evidence, measured(node, c.File, "%s: valid until %s", c.Subject, c.NotAfter.Format(time.RFC3339))...)
+		}
+	}
+	if files == nil {
+		return nil
+	}
+	f.Summary = fmt.Sprintf("%s on %s expired %s ago.", someOf(files), node.Name, roughly(b.CollectedAt.Sub(first)))
+	switch {
+	case node.Distro() == "rke":
+		f.Fix = []Step{atDesk(Manual, "Rotate the certificates. This restarts the components.", "rke cert rotate --config cluster.yml")}
+	case node.Distro() != "":
+		f.Fix = []Step{at(node, Repairs, "Restart the service, which renews expired certificates. Then copy the kubeconfig again.", restartKubelet)}
+	case !slices.Contains(renewable, ""):
+		f.Fix = []Step{at(node, Repairs, "Renew them, and end the control plane's programs so that they are started again with the new ones.",
+			"for name in %s; do kubeadm certs renew $name; done && pkill -KILL -x 'kube-(apiserver|controller|scheduler)' || :", renewable)}
+	default:
+		f.Fix = []Step{onNode(controlPlaneNode, Manual, "kubeadm does not renew a kubelet's certificate or an authority. For a kubelet, make a new kubeconfig as shown, put it in that node's /etc/kubernetes/kubelet.conf, delete its /var/lib/kubelet/pki/kubelet-client*, and restart it.",
+			shell("kubeadm kubeconfig user --org system:nodes --client-name %s", "system:node:"+node.NodeName()))}
+	}
+	return &f
+}

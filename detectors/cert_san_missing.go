@@ -1,5 +1,15 @@
 package detectors
 
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = register(Detector{
 	Cause: CertSANMissing,
 	Page: Page{
@@ -26,4 +36,35 @@ var _ = register(Detector{
 		"rke": steps(atDesk(Manual, "Add {name|the name} to authentication.sans in cluster.yml, and apply it.", "rke up --config cluster.yml")),
 	}.withRancher(steps(onNode("each server", Manual, "Add the name, and restart the service.",
 		`mkdir -p /etc/rancher/{distro}/config.yaml.d && printf 'tls-san+: ["%s"]\n' {name|NAME} >/etc/rancher/{distro}/config.yaml.d/tls-san.yaml`))).choose,
+	OnNode: nameIsNotCovered,
 })
+
+// nameIsNotCovered checks the certificate that the node is shown against the name that it dials. The fix is the server's.
+func nameIsNotCovered(b *scene, node *cluster.Node) *Finding {
+	for _, endpoint := range evidence.HostEndpoints.Get(node.Host) {
+		for _, answer := range evidence.HostAPIAnswers.Get(node.Host) {
+			served := answer.Certificate
+			// The probe sends no server name, so a proxy that ends TLS may have shown it another certificate.
+			if answer.To != netip.AddrPortFrom(endpoint.Address, endpoint.Port) || !slices.Contains([]string{"kube-apiserver", "k3s", "rke2"}, served.Subject) || served.Covers(endpoint.Host) {
+				continue
+			}
+			f := &Finding{
+				Summary:  fmt.Sprintf("%s dials the API server as %s, and its certificate is valid only for %s.", node.Name, endpoint.Host, strings.Join(served.Names, ", ")),
+				Evidence: measured(node, endpoint.File, "server: https://%s", endpoint.HostPort()),
+			}
+			server := b.known.Holder(node, endpoint.Address)
+			if servers := b.controlPlanes(); server == nil && len(servers) > 0 {
+				server = servers[0]
+			}
+			if server == nil || !server.Standalone() || answer.Version == "" {
+				f.Fix = []Step{onNode("each control plane node", Manual, "Add the name to the API server's certificate: certSANs in kubeadm, tls-san in k3s and RKE2, authentication.sans in RKE.", shell("echo %s", endpoint.Host))}
+				return f
+			}
+			f.Node, f.Fix = server.Name, []Step{at(server, Repairs, "Make the certificate again with its names and this one; the API server picks it up. Do so on each control plane, and add the name to apiServer.certSANs in the kubeadm-config ConfigMap.",
+				`(cd /etc/kubernetes/pki && new=$(mktemp -d) && trap 'rm -rf "$new"' EXIT && cp ca.crt ca.key "$new" && kubeadm init phase certs apiserver --cert-dir "$new" --kubernetes-version %s --apiserver-cert-extra-sans %s && `+
+					`cp -b "$new/apiserver.key" "$new/apiserver.crt" .)`, answer.Version, strings.Join(append(slices.Clone(served.Names), endpoint.Host), ","))}
+			return f
+		}
+	}
+	return nil
+}

@@ -1,5 +1,15 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = register(Detector{
 	Cause: CgroupMisconfigured,
 	Page: Page{
@@ -34,5 +44,70 @@ var _ = register(Detector{
 				`does not support cgroups? ?v[12]|cgroups? ?v[12] is (?:not supported|required)|cgroup driver`+gap+`(?:mismatch|does not match|differs)`,
 			"cgroup controller", "memory cgroup", "cpu cgroup", "cpuset cgroup", "pids cgroup", "cgroup memory", "support cgroup", "cgroup v2 is", "cgroup v1 is", "cgroup driver").unless(`\(warning|swap`),
 	},
-	Fix: steps(onNode(thisNode, Manual, "See which controllers are on. Turn the missing ones on in the kernel's command line, and reboot.", "cat /proc/cmdline /proc/cgroups")),
+	Fix:    steps(onNode(thisNode, Manual, "See which controllers are on. Turn the missing ones on in the kernel's command line, and reboot.", "cat /proc/cmdline /proc/cgroups")),
+	OnNode: cgroupsDoNotFit,
 })
+
+// v1Refused is the first minor release whose kubelet refuses cgroup v1 by default.
+const v1Refused = 35
+
+func cgroupsDoNotFit(b *scene, node *cluster.Node) *Finding {
+	machine, kubelet := evidence.HostMachine.Get(node.Host), evidence.HostKubelet.Get(node.Host)
+	if !node.Kubelet || machine.Controllers == nil {
+		return nil
+	}
+	for _, controller := range []string{"cpu", "cpuset", "memory", "pids"} {
+		if !slices.Contains(machine.Controllers, controller) {
+			return &Finding{
+				Summary:  fmt.Sprintf("The cgroup controller %s is off on %s, and the kubelet needs it.", controller, node.Name),
+				Evidence: measured(node, "cgroups", "on: %s", strings.Join(machine.Controllers, " ")),
+				Fix:      []Step{at(node, Manual, fmt.Sprintf("Add cgroup_enable=%s to the kernel's command line, take any cgroup_disable out, and reboot.", controller), "cat /proc/cmdline")},
+			}
+		}
+	}
+	refuses := minorOf(kubelet.Version) >= v1Refused && !kubelet.Healthy
+	if kubelet.Config.FailCgroupV1 != nil {
+		refuses = *kubelet.Config.FailCgroupV1
+	}
+	if flag := node.KubeletFlag("fail-cgroupv1"); flag != "" {
+		refuses = flag == "true"
+	}
+	if refuses && !machine.CgroupV2 {
+		return &Finding{
+			Summary:  fmt.Sprintf("%s has cgroup v1, and its kubelet is set to refuse that.", node.Name),
+			Evidence: measured(node, "cgroups", "version 1, with kubelet %s and failCgroupV1 on", kubelet.Version),
+			Fix:      []Step{at(node, Manual, "Add systemd.unified_cgroup_hierarchy=1 to the kernel's command line, and reboot. Until then, failCgroupV1: false in the kubelet's configuration lets it run.", "cat /proc/cmdline")},
+		}
+	}
+	return driversDiffer(b, node)
+}
+
+func kubeletDriver(node *cluster.Node) string {
+	return cmp.Or(node.KubeletFlag("cgroup-driver"), evidence.HostKubelet.Get(node.Host).Config.CgroupDriver, "cgroupfs")
+}
+
+// driversDiffer passes over containerd 2, from which a kubelet of 1.31 or later takes its driver.
+func driversDiffer(b *scene, node *cluster.Node) *Finding {
+	kubelet, containerd := evidence.HostKubelet.Get(node.Host), evidence.HostRuntime.Get(node.Host)
+	ours, theirs := kubeletDriver(node), "cgroupfs"
+	if containerd.SystemdCgroup {
+		theirs = "systemd"
+	}
+	told := !strings.HasPrefix(containerd.Version, "1.") && minorOf(kubelet.Version) >= 31
+	if service, _ := runtimeOf(node); service != "containerd" || kubelet.ConfigFile == "" || containerd.SandboxImage == "" || told || ours == theirs {
+		return nil
+	}
+	fix := at(node, Repairs, "Give containerd the kubelet's driver, and restart both. Pods are started again.",
+		`f=/etc/containerd/config.toml; grep -qs SystemdCgroup $f || { c=$(containerd config dump) && printf '%%s\n' "$c" >$f; }; `+
+			`sed -i.bak -E %s $f && systemctl restart containerd kubelet`, fmt.Sprintf("s/SystemdCgroup *=.*/SystemdCgroup = %t/", ours == "systemd"))
+	// kubeadm gives every kubelet one configuration, so one that differs from the others is what was changed.
+	if slices.ContainsFunc(b.known.Nodes, func(n *cluster.Node) bool { return b.well(n) && n != node && kubeletDriver(n) == theirs }) && node.KubeletFlag("cgroup-driver") == "" {
+		fix = at(node, Repairs, "Give the kubelet the driver that containerd and the other nodes use, and restart it.",
+			"sed -i.bak -E %s %s && systemctl restart kubelet", `s/(cgroupDriver"?: *"?)[a-z]+/\1`+theirs+"/", kubelet.ConfigFile)
+	}
+	return &Finding{
+		Summary:  fmt.Sprintf("The kubelet of %s uses the cgroup driver %s, and containerd uses %s.", node.Name, ours, theirs),
+		Evidence: slices.Concat(measured(node, kubelet.ConfigFile, "cgroupDriver: %s", ours), measured(node, "containerd config dump", "SystemdCgroup = %t", containerd.SystemdCgroup)),
+		Fix:      []Step{fix},
+	}
+}

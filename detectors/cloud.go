@@ -16,7 +16,7 @@ type cloudGroup struct {
 	now   time.Time
 }
 
-func cloudGroups(b *evidence.Bundle) iter.Seq[cloudGroup] {
+func cloudGroups(b *scene) iter.Seq[cloudGroup] {
 	return func(yield func(cloudGroup) bool) {
 		for i := range b.Clouds {
 			cloud := &b.Clouds[i]
@@ -90,7 +90,7 @@ func (g cloudGroup) stands(e evidence.LaunchError) bool {
 
 // launchVerdict judges the launch errors of one kind. explain turns the standing errors of a
 // group, latest first, into a finding, unless the cloud's figures show that their cause is gone.
-func launchVerdict(b *evidence.Bundle, kind evidence.LaunchErrorKind, explain func(cloudGroup, []evidence.LaunchError) (Finding, bool)) Verdict {
+func launchVerdict(b *scene, kind evidence.LaunchErrorKind, explain func(cloudGroup, []evidence.LaunchError) (Finding, bool)) Verdict {
 	var verdict Verdict
 	passed := false
 	for g := range cloudGroups(b) {
@@ -122,7 +122,7 @@ func (g cloudGroup) shortfall() string {
 func (g cloudGroup) wanted() int { return max(g.Missing(), 1) }
 
 // nodesMissingCloud shows the groups that the cloud itself says have failed.
-func nodesMissingCloud(b *evidence.Bundle) Observation {
+func nodesMissingCloud(b *scene) Observation {
 	var o Observation
 	for g := range cloudGroups(b) {
 		if i := slices.IndexFunc(g.LaunchErrors, g.stands); i >= 0 && g.Missing() > 0 {

@@ -19,7 +19,7 @@ type cloudPath struct {
 
 // pathFindings judges the connections that machines need, and keeps one finding for each
 // obstacle that judge names. A presumed address counts only where nodes have failed to register.
-func pathFindings(b *evidence.Bundle, judge func(cloudPath) (obstacle string, f Finding)) []Finding {
+func pathFindings(b *scene, judge func(cloudPath) (obstacle string, f Finding)) []Finding {
 	var findings []Finding
 	index := map[string]int{}
 	for g := range cloudGroups(b) {

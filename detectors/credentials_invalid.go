@@ -70,7 +70,7 @@ var _ = register(Detector{
 	Live: credentialsInvalidLive,
 })
 
-func credentialsInvalidLive(b *evidence.Bundle) Verdict {
+func credentialsInvalidLive(b *scene) Verdict {
 	var verdict Verdict
 	for i := range b.Clouds {
 		cloud := &b.Clouds[i]

@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
 )
 
 // Cause is the stable id of a root cause.
@@ -46,7 +46,11 @@ type Detector struct {
 	// Fix gives the steps for a finding that was settled by a message with no Fix of its own.
 	Fix func(Facts) []Step
 	// Live judges the facts from hosts, the cluster and clouds.
-	Live func(*evidence.Bundle) Verdict
+	Live func(*scene) Verdict
+	// OnNode judges each machine that was entered. Its finding is that machine's, unless it names another.
+	OnNode func(*scene, *cluster.Node) *Finding
+	// Measured is set when OnNode sees every form of the cause, so that a machine's own log adds nothing.
+	Measured bool
 }
 
 // Verdict is what live evidence says about a cause. The zero value says nothing.
@@ -57,8 +61,8 @@ type Verdict struct {
 }
 
 // together makes one Live of judges that look at different evidence. A finding outranks a ruling out.
-func together(judges ...func(*evidence.Bundle) Verdict) func(*evidence.Bundle) Verdict {
-	return func(b *evidence.Bundle) Verdict {
+func together(judges ...func(*scene) Verdict) func(*scene) Verdict {
+	return func(b *scene) Verdict {
 		var all Verdict
 		for _, judge := range judges {
 			verdict := judge(b)
@@ -86,7 +90,7 @@ type Symptom struct {
 	// ClearedBy lists the successes that clear any of the messages.
 	ClearedBy []Ref
 	// Live judges the facts from hosts, the cluster and clouds.
-	Live func(*evidence.Bundle) Observation
+	Live func(*scene) Observation
 }
 
 // Observation is what live evidence says about a symptom. The zero value says nothing.

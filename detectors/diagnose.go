@@ -9,30 +9,37 @@ import (
 
 // Diagnose runs every detector on the evidence. Live evidence outranks logs, a cause hides its
 // consequences, and a symptom is reported only where no finding explains it.
-func Diagnose(b *evidence.Bundle) Report {
-	logs := read(b.Logs)
+func Diagnose(bundle *evidence.Bundle) Report {
+	b := newScene(bundle)
+	verdicts, ruledOut := map[Cause]Verdict{}, map[Cause]bool{}
+	measuredOne := false
+	for _, d := range All() {
+		verdicts[d.Cause] = d.judge(b)
+		ruledOut[d.Cause] = verdicts[d.Cause].RuledOut
+		measuredOne = measuredOne || verdicts[d.Cause].Findings != nil
+	}
 	var claims []claim
-	ruledOut := map[Cause]bool{}
 	explained := map[SymptomID]bool{}
 	for _, d := range All() {
-		var verdict Verdict
-		if d.Live != nil {
-			verdict = d.Live(b)
+		verdict, seen := verdicts[d.Cause], b.logged(d.Cause)
+		if verdict.Findings == nil {
+			// A cause that was looked for on every machine, where another was found, is that one's echo in the logs.
+			echo := measuredOne && d.OnNode != nil && b.allExamined()
+			seen = seen.where(func(s *sighting) bool { return !echo && !b.outdates(s, d.Measured) })
 		}
-		ruledOut[d.Cause] = verdict.RuledOut
-		for _, c := range d.claims(verdict, logs.of(string(d.Cause)).firm()) {
+		for _, c := range d.claims(verdict, seen) {
 			claims = append(claims, c)
 			for _, id := range d.Explains {
 				explained[id] = true
 			}
 		}
 	}
-
 	report := Report{
 		Schema:   ReportSchema,
 		Findings: []Finding{},
-		Symptoms: openSymptoms(b, logs, explained, ruledOut),
+		Symptoms: openSymptoms(b, explained, ruledOut),
 		Skipped:  orEmpty(b.Skipped),
+		Notes:    slices.Concat(startingNotes(b), scaleUpNotes(b)),
 		Examined: examined(b),
 	}
 	for _, c := range claims {
@@ -44,6 +51,27 @@ func Diagnose(b *evidence.Bundle) Report {
 		return cmp.Or(cmp.Compare(a.Cause, b.Cause), cmp.Compare(a.Node, b.Node))
 	})
 	return report
+}
+
+// judge gives what the live evidence says. Findings from several nodes that name one machine are joined.
+func (d *Detector) judge(b *scene) (verdict Verdict) {
+	if d.Live != nil {
+		verdict = d.Live(b)
+	}
+	for _, node := range b.known.Nodes {
+		if d.OnNode == nil || !node.Access.Entered {
+			continue
+		}
+		found := d.OnNode(b, node)
+		if found == nil {
+			continue
+		}
+		found.Node, verdict.RuledOut = cmp.Or(found.Node, node.Name), false
+		if !slices.ContainsFunc(verdict.Findings, func(f Finding) bool { return f.Node == found.Node }) {
+			verdict.Findings = append(verdict.Findings, *found)
+		}
+	}
+	return verdict
 }
 
 // claim is a finding that may yet prove to be the consequence of another.
@@ -113,7 +141,7 @@ func (c claim) hiddenBy(other claim) bool {
 	givesWay := c.yields && !other.yields && c.detector != other.detector &&
 		(other.live || !slices.Contains(c.detector.Hides, other.detector.Cause))
 	switch {
-	case !givesWay && !slices.Contains(other.detector.Hides, c.detector.Cause):
+	case c.independent, !givesWay && !slices.Contains(other.detector.Hides, c.detector.Cause):
 		return false
 	case c.live:
 		return other.live && other.Node == c.Node
@@ -128,7 +156,7 @@ func (c claim) finding() Finding {
 	return f
 }
 
-func examined(b *evidence.Bundle) Examined {
+func examined(b *scene) Examined {
 	e := Examined{Logs: len(b.Logs)}
 	for _, log := range b.Logs {
 		e.Lines += log.Lines
@@ -138,6 +166,11 @@ func examined(b *evidence.Bundle) Examined {
 	}
 	for i := range b.Clouds {
 		e.Clouds = appendNew(e.Clouds, string(b.Clouds[i].Provider))
+	}
+	for _, kube := range b.Kube {
+		if !slices.Contains(e.Hosts, kube.Source) {
+			e.Clusters = appendNew(e.Clusters, kube.Source)
+		}
 	}
 	return e
 }

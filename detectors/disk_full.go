@@ -1,5 +1,16 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var diskFreed = signal(Message{Name: "disk-freed", Phrases: []string{"status is now: NodeHasNoDiskPressure"}})
 
 var _ = register(Detector{
@@ -30,8 +41,62 @@ var _ = register(Detector{
 	},
 	Fix: steps(
 		onNode(thisNode, Inspects, "See which file system is full, and of what.", "df -h; df -i; du -xh -d 3 /var 2>/dev/null | sort -h | tail -n 15"),
-		onNode(thisNode, Manual, "Delete what is not needed, or grow the disk. This removes unused images, which must then be pulled again, and old journals.", "crictl rmi --prune; journalctl --vacuum-size=200M")),
+		onNode(thisNode, Manual, "Delete what is not needed, or grow the disk. This removes unused images, which must then be pulled again, and old journals.", freeSpace)),
+	OnNode:   diskIsFull,
+	Measured: true,
 })
 
 // notDiskSpace matches the kernel's other tables, which report that they are full in a disk's words.
 const notDiskSpace = `(?i:inotify|watch|fsnotify|cgroup|keyring|session key|bpf|semget|mount.*no space)|Failed to start cAdvisor`
+
+const (
+	// noRoom is less than any of a node's programs gets by with.
+	noRoom, noInodes = 4 << 20, 16
+	// etcdSegment is what etcd sets aside for each file of its log.
+	etcdSegment = 64_000_000
+)
+
+func diskIsFull(b *scene, node *cluster.Node) *Finding {
+	etcd := evidence.HostEtcd.Get(node.Host)
+	pressed := slices.Contains(b.registered[node].Pressures, "DiskPressure")
+	for _, disk := range evidence.HostDisks.Get(node.Host) {
+		forEtcd := node.Etcd && disk.Folder == cmp.Or(etcd.Settings["data-dir"], "/var/lib/etcd")
+		state := fmt.Sprintf("has %s free of %s", inMebibytes(disk.FreeBytes), inMebibytes(disk.Bytes))
+		switch {
+		case !node.NeedsAPI && !node.Etcd:
+			continue
+		case disk.Inodes > 0 && (disk.FreeInodes < noInodes || disk.Folder == "/var/lib/kubelet" && pressed && disk.FreeInodes*20 < disk.Inodes):
+			state = fmt.Sprintf("has %d inodes free of %d", disk.FreeInodes, disk.Inodes)
+		case disk.FreeBytes < noRoom && disk.FreeBytes*10 < disk.Bytes:
+		case forEtcd && disk.FreeBytes < etcdSegment:
+			state += ", less than the 64 MB that etcd takes for each file of its log"
+		case disk.Folder == "/var/lib/kubelet" && belowEviction(node, disk), pressed && disk.FreeBytes*100 < disk.Bytes*15:
+			state += ", so little that the kubelet evicts pods"
+		default:
+			continue
+		}
+		return &Finding{
+			Summary:  fmt.Sprintf("The file system of %s on %s %s.", disk.Folder, node.Name, state),
+			Evidence: measured(node, "df", "%s, mounted on %s, %s", disk.Folder, disk.Mount, state),
+			Fix: []Step{
+				at(node, Inspects, "See what takes the space, or the inodes.", "du -xah %s 2>/dev/null | sort -h | tail -n 15; du -x --inodes %[1]s 2>/dev/null | sort -n | tail -n 5", disk.Mount),
+				at(node, Manual, "Delete what is not needed, or grow the disk. This removes unused images, which must then be pulled again, and old journals.", freeSpace),
+			},
+		}
+	}
+	return nil
+}
+
+const freeSpace = "crictl rmi --prune; journalctl --vacuum-size=200M"
+
+// belowEviction applies a running kubelet's own threshold, where that is a percentage.
+func belowEviction(node *cluster.Node, disk evidence.Disk) bool {
+	kubelet, threshold := evidence.HostKubelet.Get(node.Host), "10%"
+	if kubelet.Config.EvictionHard != nil {
+		threshold = kubelet.Config.EvictionHard["nodefs.available"]
+	}
+	text, isPercent := strings.CutSuffix(threshold, "%")
+	percent, _ := strconv.ParseFloat(text, 64)
+	return kubelet.ConfigFile != "" && node.Standalone() && node.KubeletFlag("eviction-hard") == "" &&
+		isPercent && percent < 100 && float64(disk.FreeBytes) < float64(disk.Bytes)*percent/100
+}

@@ -1,5 +1,14 @@
 package detectors
 
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 // optionalLookup matches lookups that a program goes on without.
 const optionalLookup = `WARNING|could not fetch a Kubernetes version|falling back to the local|metadata\.google\.internal|(?i:telemetry|upgrade check|check for updates)`
 
@@ -40,4 +49,38 @@ var _ = register(Detector{
 	Fix: steps(
 		onNode(thisNode, Inspects, "See whether the name resolves here, and which servers are asked.", "getent hosts {name|NAME}; cat /etc/resolv.conf; resolvectl dns"),
 		onNode(thisNode, Manual, "If the name is right, add its record, or use a resolver that answers and knows it. Make that last in netplan or NetworkManager.", "resolvectl dns INTERFACE SERVER")),
+	OnNode: nameDoesNotResolve,
 })
+
+func nameDoesNotResolve(b *scene, node *cluster.Node) *Finding {
+	for _, endpoint := range evidence.HostEndpoints.Get(node.Host) {
+		if endpoint.Address.IsValid() || endpoint.ForPeople() {
+			continue
+		}
+		fix := at(node, Manual, "Add the name's record, or use a resolver that answers and knows it. This shows which are asked.", "cat /etc/resolv.conf; grep ^hosts /etc/nsswitch.conf")
+		if address, ok := resolvedElsewhere(b, endpoint.Host); ok && !endpoint.Listed {
+			fix = at(node, Repairs, "Give this node the address that the others have for the name. A DNS record is the lasting fix.", `printf '\n%%s %%s\n' %s %s >>/etc/hosts`, address, endpoint.Host)
+		}
+		return &Finding{
+			Summary:  fmt.Sprintf("%s cannot resolve %s, the name of its API server.", node.Name, endpoint.Host),
+			Evidence: slices.Concat(measured(node, endpoint.File, "server: https://%s", endpoint.HostPort()), measured(node, "getent ahosts "+endpoint.Host, "no address")),
+			Fix:      []Step{fix},
+		}
+	}
+	return nil
+}
+
+// resolvedElsewhere returns the address that a control plane has for a name, or that of the machine so named.
+func resolvedElsewhere(b *scene, name string) (netip.Addr, bool) {
+	for _, server := range b.controlPlanes() {
+		for _, endpoint := range evidence.HostEndpoints.Get(server.Host) {
+			if endpoint.Host == name && endpoint.Address.IsGlobalUnicast() {
+				return endpoint.Address, true
+			}
+		}
+	}
+	if named := b.nodeNamed(name); named != nil && len(named.Addresses()) == 1 {
+		return named.Addresses()[0], true
+	}
+	return netip.Addr{}, false
+}

@@ -1,5 +1,15 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = register(Detector{
 	Cause: DuplicateHostname,
 	Page: Page{
@@ -25,4 +35,36 @@ var _ = register(Detector{
 	Fix: steps(
 		onNode(thisNode, Manual, "Give this machine a name of its own, and join again.", "hostnamectl set-hostname NEW_NAME"),
 		atDesk(Manual, "Or, only if the other machine of that name is gone for good, delete its Node.", "kubectl delete node {name|NAME}")),
+	OnNode: nameIsTaken,
 })
+
+// nameIsTaken blames the machine that has the lesser claim to the name.
+func nameIsTaken(b *scene, node *cluster.Node) *Finding {
+	name := node.NodeName()
+	claim := func(n *cluster.Node) (weight int) {
+		for _, has := range []bool{n.ControlPlane || n.Etcd, strings.HasPrefix(n.Name+".", name+"."), b.registered[n].Name == name} {
+			if weight *= 2; has {
+				weight++
+			}
+		}
+		return weight
+	}
+	for i, other := range b.known.Nodes {
+		same := slices.Equal(other.Addresses(), node.Addresses()) // one machine, named twice
+		if name == "" || !node.Kubelet || !other.Kubelet && !other.ControlPlane || same || other.NodeName() != name ||
+			cmp.Or(claim(node)-claim(other), i-slices.Index(b.known.Nodes, node)) > 0 {
+			continue
+		}
+		const rename = "hostname %s && echo %[1]s >/etc/hostname && " + restartIfRunning
+		fix := at(node, Manual, "Give this machine a name of its own, and join again.", rename, "NEW_NAME")
+		if _, err := netip.ParseAddr(node.Name); err != nil && node.Name != name && node.KubeletFlag("hostname-override") == "" && node.Standalone() && !strings.Contains(node.Name, ":") {
+			fix = at(node, Repairs, "Give this machine the name by which you reach it. If it has not joined under that name, join again.", rename, node.Name)
+		}
+		return &Finding{
+			Summary:  fmt.Sprintf("%s and %s would both register as the node %s.", other.Name, node.Name, name),
+			Evidence: slices.Concat(measured(other, "node name", "%s", name), measured(node, "node name", "%s", name)),
+			Fix:      []Step{fix},
+		}
+	}
+	return nil
+}

@@ -1,5 +1,14 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 // otherBoltUsers keep bbolt or SQLite files too, and fail with the same words.
 const otherBoltUsers = `containerd\[|dockerd\[|(?i:influx|consul|vault|grafana|rpmdb)`
 
@@ -41,6 +50,34 @@ var _ = register(Detector{
 		onNode(thisNode, Manual, "If most servers are healthy: stop the service, delete this node from the cluster, move its data aside as shown, and start it to join again.", "mv /var/lib/rancher/{distro}/server/db /var/lib/rancher/{distro}/server/db.damaged"),
 		onNode(thisNode, Manual, "Otherwise stop the service and restore a snapshot. Every change since the snapshot is lost.", "{distro} server --cluster-reset --cluster-reset-restore-path /var/lib/rancher/{distro}/server/db/snapshots/SNAPSHOT"),
 	)).choose,
+	OnNode: etcdIsDamaged,
 })
 
 var runtimeStack = signal(Message{Name: "runtime-stack", Phrases: []string{"containerd/metadata.(*DB)", "containerd/core/metadata.(*DB)", "containerd/snapshots/storage.", "libnetwork/datastore."}})
+
+func etcdIsDamaged(b *scene, node *cluster.Node) *Finding {
+	load, damage := evidence.HostEtcdLoad.Get(node.Host), evidence.HostEtcdDamage.Get(node.Host)
+	seen := b.logged(EtcdCorrupt).where(func(s *sighting) bool { return s.log.Node == node.Name })
+	switch {
+	case !node.Etcd || len(load.Reads) > 0 && damage == "":
+		return nil
+	case strings.Contains(load.Unhealthy, "CORRUPT"):
+		damage = "it has raised its CORRUPT alarm"
+	case damage == "" && seen != nil:
+		damage = "it cannot read them when it starts"
+	case damage == "":
+		return nil
+	}
+	data := cmp.Or(evidence.HostEtcd.Get(node.Host).Settings["data-dir"], "/var/lib/etcd")
+	mend := at(node, Manual, "Restore a snapshot, and point etcd at the new folder. Every change since the snapshot is lost.", "etcdutl snapshot restore SNAPSHOT --data-dir %s", data+".restored")
+	for _, other := range b.known.Nodes {
+		if other != node && len(evidence.HostEtcdLoad.Get(other.Host).Reads) > 0 {
+			mend = at(other, Manual, "The other members work, so nothing is lost: remove "+node.Name+" from this list, and add it again with an empty data folder.", etcdctlOn(other)+" member list")
+		}
+	}
+	return &Finding{
+		Summary:  fmt.Sprintf("The files of etcd on %s are damaged: %s.", node.Name, damage),
+		Evidence: measured(node, data, "%s", damage),
+		Fix:      []Step{at(node, Manual, "Keep a copy of the damaged data.", "cp -a %s %s", data, data+".damaged"), mend},
+	}
+}

@@ -1,5 +1,16 @@
 package detectors
 
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = register(Detector{
 	Cause: EtcdCPUStarved,
 	Page: Page{
@@ -20,5 +31,47 @@ var _ = register(Detector{
 			Says: "etcd is slow while the control plane's CPUs are exhausted"},
 		{Name: "stalled", Phrases: []string{"soft lockup - CPU", "rcu_sched self-detected stall", "hrtimer: interrupt took", "Housekeeping took longer than"}, Hint: true},
 	},
-	Fix: steps(onNode(thisNode, Manual, "See what uses the CPUs. Remove etcd's CPU limit, move the other heavy processes, or add cores.", "top -b -n 1 -o %CPU | head -n 20")),
+	Fix:    steps(onNode(thisNode, Manual, "See what uses the CPUs. Remove etcd's CPU limit, move the other heavy processes, or add cores.", "top -b -n 1 -o %CPU | head -n 20")),
+	OnNode: etcdLacksCPU,
 })
+
+// starvingQuota is the CPU limit under which even an idle cluster's etcd is held up.
+const starvingQuota = 0.1
+
+// etcdLacksCPU needs more than a busy machine: a quota that etcd runs into, or reads that are all
+// slow while its threads spend that time in the run queue.
+func etcdLacksCPU(_ *scene, node *cluster.Node) *Finding {
+	load := evidence.HostEtcdLoad.Get(node.Host)
+	slow := len(load.Reads) == 0 || slices.Min(load.Reads) >= etcdSlowRequest
+	for _, limit := range load.Cgroups {
+		held := limit.After.Throttled > limit.Before.Throttled
+		tiny := limit.CPUs <= starvingQuota && limit.After.Throttled > 0
+		often := limit.After.Throttled*4 > limit.After.Periods
+		if limit.CPUs == 0 || !tiny && (!held || !slow && !often) {
+			continue
+		}
+		fix := at(node, Manual, "Remove the CPU limit from etcd's pod or container, or from the slice that holds it.", "grep -s . %s/cpu.max %[1]s/cpu.cfs_quota_us", limit.Path)
+		if unit := path.Base(limit.Path); strings.HasSuffix(unit, ".service") {
+			fix = at(node, Repairs, "Remove the unit's CPU limit. etcd keeps running.",
+				"systemctl set-property %s CPUQuota= && if [ -f %s/cpu.max ]; then echo max >%[2]s/cpu.max; elif [ -d %[2]s ]; then echo -1 >%[2]s/cpu.cfs_quota_us; fi", unit, limit.Path)
+		}
+		return &Finding{
+			Summary:  fmt.Sprintf("etcd on %s is limited to %.3g%% of a CPU, and runs into that limit.", node.Name, limit.CPUs*100),
+			Evidence: measured(node, limit.Path, "throttled in %d of %d periods, for %s in all", limit.After.Throttled, limit.After.Periods, roughly(limit.After.Time)),
+			Fix:      []Step{fix},
+		}
+	}
+	// A thread that waits for a disk or a peer is not in the run queue.
+	var took time.Duration
+	for _, read := range load.Reads {
+		took += read
+	}
+	if !slow || load.Waited < max(took, time.Second) || load.Waited < 30*load.Ran {
+		return nil
+	}
+	return &Finding{
+		Summary:  fmt.Sprintf("etcd on %s waits for a CPU: other programs take them all.", node.Name),
+		Evidence: measured(node, "scheduler statistics", "during three health checks etcd ran for %s, and queued for %s", inMilliseconds(load.Ran), inMilliseconds(load.Waited)),
+		Fix:      []Step{at(node, Manual, "See what uses the CPUs. Move that elsewhere, raise etcd's CPU weight, or add cores.", "top -b -n 1 -o %CPU | head -n 20")},
+	}
+}

@@ -69,7 +69,7 @@ const (
 	paceSlow
 )
 
-func etcdSlowDiskLive(b *evidence.Bundle) Verdict {
+func etcdSlowDiskLive(b *scene) Verdict {
 	var findings []Finding
 	members, fast := 0, 0
 	for _, h := range b.Hosts {
@@ -82,6 +82,8 @@ func etcdSlowDiskLive(b *evidence.Bundle) Verdict {
 		case paceFast:
 			if !etcdIOLimited(h) {
 				fast++
+			} else if f, slow := throttledDiskFinding(h); slow {
+				findings = append(findings, f)
 			}
 		case paceUnknown:
 		}
@@ -92,6 +94,20 @@ func etcdSlowDiskLive(b *evidence.Bundle) Verdict {
 // etcdIOLimited reports whether etcd's cgroup has an I/O limit, which the sync probe does not feel.
 func etcdIOLimited(h evidence.Host) bool {
 	return slices.ContainsFunc(evidence.HostEtcdLoad.Get(h).Cgroups, func(c evidence.CgroupLimit) bool { return c.IO != nil })
+}
+
+// throttledDiskFinding finds a disk that is fast for the probe, and slow for etcd under its cgroup's limit.
+func throttledDiskFinding(h evidence.Host) (Finding, bool) {
+	load := evidence.HostEtcdLoad.Get(h)
+	syncs := load.Metrics["etcd_disk_wal_fsync_duration_seconds_count"]
+	mean := time.Duration(load.Metrics["etcd_disk_wal_fsync_duration_seconds_sum"] / max(syncs, 1) * float64(time.Second))
+	limit := load.Cgroups[slices.IndexFunc(load.Cgroups, func(c evidence.CgroupLimit) bool { return c.IO != nil })]
+	return Finding{
+		Node:     h.Name,
+		Summary:  fmt.Sprintf("etcd on %s is held to an I/O limit, and its syncs take %s on average; it needs under %s.", h.Name, inMilliseconds(mean), inMilliseconds(etcdSyncLimit)),
+		Evidence: []Quote{{Source: h.Name + ": " + limit.Path, Text: strings.Join(limit.IO, "; ")}},
+		Fix:      []Step{{Where: h.Name, Via: viaOf(h), Effect: Manual, Why: "Remove the I/O limit from etcd's unit, container or slice.", Command: shell("grep -s . %s/io.max %[1]s/blkio.throttle.write_*", limit.Path)}},
+	}, mean > 2*etcdSyncLimit
 }
 
 // paceOf judges by the faster syncs, since a busy machine or a passing stall only ever adds time.

@@ -13,7 +13,9 @@ type Report struct {
 	// Symptoms holds only what no finding explains.
 	Symptoms []OpenSymptom   `json:"symptoms"`
 	Skipped  []evidence.Skip `json:"skipped"`
-	Examined Examined        `json:"examined,omitzero"`
+	// Notes say what is on its way, and so is no failure yet.
+	Notes    []string `json:"notes,omitempty"`
+	Examined Examined `json:"examined,omitzero"`
 }
 
 // Examined says how much evidence stands behind a report.
@@ -22,6 +24,8 @@ type Examined struct {
 	Lines  int      `json:"lines,omitempty"`
 	Hosts  []string `json:"hosts,omitempty"`
 	Clouds []string `json:"clouds,omitempty"`
+	// Clusters names the kubeconfigs that were used.
+	Clusters []string `json:"clusters,omitempty"`
 }
 
 // Clean reports whether nothing was found.
@@ -37,6 +41,8 @@ type Finding struct {
 	Explanation string  `json:"explanation,omitempty"`
 	Evidence    []Quote `json:"evidence"`
 	Fix         []Step  `json:"fix"`
+	// independent is set when no other cause can have brought this about.
+	independent bool
 }
 
 // OpenSymptom is a failure that shows while its cause does not.

@@ -1,5 +1,12 @@
 package detectors
 
+import (
+	"fmt"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var leaseObtained = signal(Message{Name: "lease-obtained", Phrases: []string{
 	"DHCPACK of", "DHCPACK from", "DHCPv4 address", "state changed new lease", "Received dhcp lease on", "Found IP for machine", "found domain IP", ": IP address: ",
 }, Unless: `(?i)fail|could not|lost`})
@@ -37,9 +44,47 @@ var _ = register(Detector{
 			`\b(?:vm|virtual machine|guest|instance|machine|domain)\b`+gap+`(?:did not|didn.t|failed to|never|could not) (?:get|got|obtain|acquire|receive)\w* (?:an? )?(?:ip|dhcp)\b`,
 			"get an IP", "got an IP", "obtain an IP", "acquire an IP", "receive an IP", "a DHCP lease").unless(`(?i)\bpod\b|retry`),
 	},
-	Fix: steps(
-		atConsole(newMachine, Inspects, "With an address here, the guest's tools are missing or stopped. With none, look at the adapter's network and its DHCP server.",
-			`ip -brief address; systemctl is-active open-vm-tools vmtoolsd qemu-guest-agent`),
-		atConsole(templateMachine, Manual, "The template must ask for DHCP on whatever adapter it gets, with no fixed name or MAC address.",
-			`grep -r . /etc/netplan /etc/NetworkManager/system-connections /etc/sysconfig/network-scripts`)),
+	Fix:    addressFix,
+	Live:   guestsLackAddresses,
+	OnNode: hasNoAddress,
+	Hides:  []Cause{RouteMissing},
 })
+
+var addressFix = steps(
+	atConsole(newMachine, Inspects, "With an address here, the guest's tools are missing or stopped. With none, look at the adapter's network and its DHCP server.",
+		`ip -brief address; systemctl is-active open-vm-tools vmtoolsd qemu-guest-agent`),
+	atConsole(templateMachine, Manual, "The template must ask for DHCP on whatever adapter it gets, with no fixed name or MAC address.",
+		`grep -r . /etc/netplan /etc/NetworkManager/system-connections /etc/sysconfig/network-scripts`))
+
+func guestsLackAddresses(b *scene) (verdict Verdict) {
+	for cloud, guest := range b.guests() {
+		f := Finding{Node: guest.Name, Fix: addressFix(Facts{"node": guest.Name})}
+		switch {
+		case len(guest.Addresses) > 0:
+			continue
+		case guest.ConnectedAdapters == 0:
+			f.Summary = fmt.Sprintf("%s has no address: none of its %d network adapters is connected.", guest.Name, guest.Adapters)
+			f.Fix = []Step{viaCloud(Manual, "Connect the adapter, and set it to connect at power-on in the template.", shell("govc device.connect -vm %s ethernet-0", guest.Name))}
+		case guest.ToolsRunning && b.CollectedAt.Sub(guest.BootedAt) > guestSetUp:
+			f.Summary = fmt.Sprintf("%s has been on for %s, and has no address: its network has no DHCP, or the template does not ask for it.", guest.Name, roughly(b.CollectedAt.Sub(guest.BootedAt)))
+		default:
+			continue
+		}
+		f.Evidence = []Quote{cloudQuote(cloud, "VM "+guest.Name, "on, with %d of %d adapters connected, and no address", guest.ConnectedAdapters, guest.Adapters)}
+		verdict.Findings = append(verdict.Findings, f)
+	}
+	return verdict
+}
+
+// hasNoAddress sees it from inside, as with --local at the machine's console.
+func hasNoAddress(_ *scene, node *cluster.Node) *Finding {
+	network, read := evidence.HostNetwork.Of(node.Host)
+	if !read || len(node.Addresses()) > 0 || node.Access.Transport == evidence.TransportSSH || !node.NeedsAPI {
+		return nil
+	}
+	return &Finding{
+		Summary:  fmt.Sprintf("%s has no address on any interface.", node.Name),
+		Evidence: measured(node, "ip address", "%d interfaces, none with an address that others can reach", len(network.Links)),
+		Fix:      addressFix(Facts{"node": node.Name}),
+	}
+}

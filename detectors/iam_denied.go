@@ -83,7 +83,7 @@ var _ = register(Detector{
 	Live: iamDeniedLive,
 })
 
-func iamDeniedLive(b *evidence.Bundle) Verdict {
+func iamDeniedLive(b *scene) Verdict {
 	launcher := launchVerdict(b, evidence.NotPermitted, func(g cloudGroup, errors []evidence.LaunchError) (Finding, bool) {
 		e := errors[0]
 		return Finding{

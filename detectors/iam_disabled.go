@@ -58,7 +58,7 @@ var _ = register(Detector{
 	Live: iamDisabledLive,
 })
 
-func iamDisabledLive(b *evidence.Bundle) Verdict {
+func iamDisabledLive(b *scene) Verdict {
 	return Verdict{Findings: identityFindings(b, func(id evidence.Identity, users []cloudGroup) (Finding, bool) {
 		g := users[0]
 		f := Finding{
@@ -71,7 +71,7 @@ func iamDisabledLive(b *evidence.Bundle) Verdict {
 }
 
 // identityFindings judges each identity that some group's machines run as, or would.
-func identityFindings(b *evidence.Bundle, judge func(id evidence.Identity, users []cloudGroup) (Finding, bool)) []Finding {
+func identityFindings(b *scene, judge func(id evidence.Identity, users []cloudGroup) (Finding, bool)) []Finding {
 	var findings []Finding
 	for i := range b.Clouds {
 		for _, id := range b.Clouds[i].Identities {

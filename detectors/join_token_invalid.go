@@ -1,5 +1,14 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = register(Detector{
 	Cause: JoinTokenInvalid,
 	Page: Page{
@@ -28,7 +37,40 @@ var _ = register(Detector{
 			`(?:join|bootstrap|cluster|registration|node|agent) token`+gap+`(?:(?:has|is|was) (?:expired|invalid|incorrect|not valid|rejected)|does not match)|(?:invalid|expired|incorrect|wrong) (?:join|cluster|registration) token`,
 			"join token", "bootstrap token", "cluster token", "registration token", "node token", "agent token").unless(`(?i)delet|clean`),
 	},
-	Fix: fixes{"": steps(onNode(controlPlaneNode, Manual, "Make a new token, and run the command that this prints on the new node.", "kubeadm token create --print-join-command"))}.withRancher(serverTokenFix).choose,
+	Fix:    fixes{"": steps(onNode(controlPlaneNode, Manual, "Make a new token, and run the command that this prints on the new node.", "kubeadm token create --print-join-command"))}.withRancher(serverTokenFix).choose,
+	OnNode: tokenIsUnknown,
 })
 
 var serverTokenFix = steps(onNode("the first server", Manual, "Copy this, whole, into the new node's token setting, and restart its service.", "cat /var/lib/rancher/*/server/token"))
+
+// tokenIsUnknown checks the token of a node that has yet to join against the cluster's.
+func tokenIsUnknown(b *scene, node *cluster.Node) *Finding {
+	servers := b.controlPlanes()
+	if _, joined := b.registered[node]; joined || node.ControlPlane || !node.Standalone() || len(servers) == 0 {
+		return nil
+	}
+	f := &Finding{Node: servers[0].Name, Fix: []Step{at(servers[0], Manual, "Make a new token, and run the command that this prints on "+node.Name+".", "kubeadm token create --print-join-command")}}
+	for _, endpoint := range evidence.HostEndpoints.Get(node.Host) {
+		for _, kube := range b.Kube {
+			if endpoint.TokenID == "" || kube.Tokens == nil {
+				continue
+			}
+			f.Evidence = measured(node, endpoint.File, "has the bootstrap id %s", endpoint.TokenID)
+			i := slices.IndexFunc(*kube.Tokens, func(t evidence.BootstrapToken) bool { return t.ID == endpoint.TokenID })
+			if i < 0 {
+				f.Summary = fmt.Sprintf("%s joins with the token %s, which the cluster does not have: it is wrong, or has expired.", node.Name, endpoint.TokenID)
+				return f
+			}
+			if expires := (*kube.Tokens)[i].Expires; !expires.IsZero() && expires.Before(b.CollectedAt) {
+				f.Summary = fmt.Sprintf("%s joins with the token %s, which expired %s ago.", node.Name, endpoint.TokenID, roughly(b.CollectedAt.Sub(expires)))
+				return f
+			}
+		}
+	}
+	// A token that was given on a command line is only in the log, which is right if the way to the server is open.
+	if seen := b.loggedOn(node, JoinTokenInvalid); seen != nil && apiAnswer(node).Status != 0 {
+		f.Summary, f.Evidence = cmp.Or(seen.summary(), "The cluster does not accept the join token."), nil
+		return f
+	}
+	return nil
+}

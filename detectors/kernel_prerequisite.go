@@ -1,5 +1,14 @@
 package detectors
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = register(Detector{
 	Cause: KernelPrerequisite,
 	Page: Page{
@@ -39,5 +48,42 @@ var _ = register(Detector{
 				`ip_forward`+gap+`(?:must be|is not|is disabled|is set to 0)|ipv?4? forwarding is (?:disabled|not enabled)`,
 			"kernel module", "iptables is not", "conntrack is not", "ipset is not", "ip_forward", "forwarding is disabled", "forwarding is not enabled").unless(`(?i)you can ignore|\b(?:nvidia|rbd|iscsi|zfs)`),
 	},
-	Fix: steps(onNode(thisNode, Manual, "Load the modules. If one is not found, install the running kernel's extra modules (linux-modules-extra on Ubuntu), or reboot into the installed kernel. In a container, do this on the host.", "uname -r; modprobe -a {module|overlay br_netfilter vxlan nf_conntrack}")),
+	Fix:    steps(onNode(thisNode, Manual, "Load the modules. If one is not found, install the running kernel's extra modules (linux-modules-extra on Ubuntu), or reboot into the installed kernel. In a container, do this on the host.", "uname -r; modprobe -a {module|overlay br_netfilter vxlan nf_conntrack}")),
+	OnNode: kernelLacks,
 })
+
+func kernelLacks(_ *scene, node *cluster.Node) *Finding {
+	machine := evidence.HostMachine.Get(node.Host)
+	// The other distributions set these as they start, so only a later change breaks them.
+	if !node.Standalone() && !evidence.HostKubelet.Get(node.Host).Healthy {
+		return nil
+	}
+	needed := []string{"net.ipv4.ip_forward"}
+	if slices.ContainsFunc(evidence.HostCNI.Get(node.Host).Plugins, func(p string) bool { return p == "bridge" || p == "flannel" }) {
+		needed = append(needed, "net.bridge.bridge-nf-call-iptables")
+	}
+	var f Finding
+	var lacks []string
+	for _, name := range needed {
+		if value, has := machine.Sysctls[name]; has && value == 0 {
+			lacks, f.Evidence = append(lacks, name+" = 1"), append(f.Evidence, measured(node, "sysctl", "%s = 0", name)...)
+			f.Fix = append(f.Fix, setSysctl(node, name, 1))
+		}
+	}
+	for _, name := range machine.Lacks {
+		if !node.Standalone() {
+			break
+		}
+		lacks, f.Evidence = append(lacks, name), append(f.Evidence, measured(node, "prerequisites", "%s is not there", name)...)
+		f.Fix = append(f.Fix, at(node, Manual, "Install the package that has it; for a module, the running kernel's extra modules.", "apt-get install %s # or dnf install", name))
+	}
+	if f.Summary = fmt.Sprintf("%s lacks %s, which a node needs.", node.Name, strings.Join(lacks, " and ")); lacks == nil {
+		return nil
+	}
+	return &f
+}
+
+func setSysctl(node *cluster.Node, name string, value int64) Step {
+	return at(node, Repairs, fmt.Sprintf("Set %s, now and for later boots. For nodes that are containers, a setting of the whole kernel belongs on their host.", name),
+		"sysctl -w %s && mkdir -p /etc/sysctl.d && echo %[1]s >>/etc/sysctl.d/zz-kubernetes.conf", fmt.Sprintf("%s=%d", name, value))
+}

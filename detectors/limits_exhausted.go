@@ -1,5 +1,13 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var inotifyFix = steps(onNode(thisNode, Repairs, "Raise the inotify limits, now and for later boots. For nodes that are containers, as in kind, run this on their host.",
 	`printf 'fs.inotify.max_user_%s\n' 'watches = 1048576' 'instances = 8192' >/etc/sysctl.d/99-inotify.conf && sysctl -p /etc/sysctl.d/99-inotify.conf`))
 
@@ -28,5 +36,88 @@ var _ = register(Detector{
 		{Name: "keys", Phrases: []string{"session key: disk quota exceeded", "session keyring: disk quota exceeded"}, Says: "The kernel's keyring is full, and each container needs a key",
 			Fix: steps(onNode(thisNode, Repairs, "Raise the limit; for a node that is a container, on its host.", "sysctl -w kernel.keys.maxkeys=20000 kernel.keys.maxbytes=400000"))},
 	},
-	Fix: steps(onNode(thisNode, Manual, "See which limit is reached and who uses the threads. Raise that limit, or stop the process that leaks.", "sysctl kernel.pid_max kernel.threads-max; systemctl show -p TasksMax -p TasksCurrent kubelet containerd; ps -eo nlwp,pid,comm --sort=-nlwp | head")),
+	Fix:    steps(onNode(thisNode, Manual, "See which limit is reached and who uses the threads. Raise that limit, or stop the process that leaks.", "sysctl kernel.pid_max kernel.threads-max; systemctl show -p TasksMax -p TasksCurrent kubelet containerd; ps -eo nlwp,pid,comm --sort=-nlwp | head")),
+	OnNode: limitReached,
 })
+
+// The fewest of each that a node's services get by with.
+const (
+	fewestInotify = 4
+	fewestFiles   = 128
+	fewestTasks   = 32
+)
+
+func limitReached(b *scene, node *cluster.Node) *Finding {
+	if !node.NeedsAPI && !node.Etcd {
+		return nil
+	}
+	return cmp.Or(unitLimitReached(node), kernelLimitReached(b, node))
+}
+
+func kernelLimitReached(b *scene, node *cluster.Node) *Finding {
+	sysctls := evidence.HostMachine.Get(node.Host).Sysctls
+	usage, counted := evidence.HostUsage.Of(node.Host)
+	for _, table := range []struct {
+		what, limit         string
+		used, spare, raised int64
+	}{
+		{"inotify instances", "fs.inotify.max_user_instances", usage.InotifyInstances, fewestInotify, 8192},
+		{"inotify instances", "user.max_inotify_instances", usage.InotifyInstances, fewestInotify, 8192},
+		{"inotify watches", "fs.inotify.max_user_watches", usage.InotifyWatches, 64, 1 << 20},
+		{"inotify watches", "user.max_inotify_watches", usage.InotifyWatches, 64, 1 << 20},
+		{"open files", "fs.file-max", sysctls["fs.file-nr"], fewestFiles, 1 << 21},
+		{"process ids", "kernel.pid_max", usage.Threads, fewestTasks, 1 << 22},
+		{"threads", "kernel.threads-max", usage.Threads, fewestTasks, 1 << 20},
+		{"tracked connections", "net.netfilter.nf_conntrack_max", sysctls["net.netfilter.nf_conntrack_count"], 16, 1 << 20},
+	} {
+		limit, has := sysctls[table.limit]
+		// A kubelet that has failed holds none of what it would need.
+		if table.what == "inotify watches" && b.loggedOn(node, LimitsExhausted) != nil && !b.well(node) {
+			table.spare = 2048
+		}
+		if !has || !counted || table.used+table.spare <= limit || limit == 0 && table.what == "tracked connections" {
+			continue
+		}
+		return &Finding{
+			Summary:  fmt.Sprintf("%s has run out of %s: %d are in use, and %s is %d.", node.Name, table.what, table.used, table.limit, limit),
+			Evidence: measured(node, "sysctl", "%s = %d", table.limit, limit),
+			Fix:      []Step{setSysctl(node, table.limit, max(table.raised, 2*limit)), at(node, Repairs, "Have the kubelet start again with it.", restartIfRunning+" || :")},
+		}
+	}
+	return nil
+}
+
+func unitLimitReached(node *cluster.Node) *Finding {
+	units := evidence.HostUnits.Get(node.Host)
+	for _, name := range []string{"containerd", "crio", "docker", "etcd", "kube-apiserver", "kubelet", "k3s", "k3s-agent", "rke2-server", "rke2-agent"} {
+		unit := units[name+".service"]
+		program, _ := evidence.HostPrograms.Get(node.Host).Find(name)
+		process := evidence.HostProcesses.Get(node.Host)[program.PID]
+		var state, setting string
+		switch {
+		case !unit.Wanted():
+			continue
+		case unit.MaxTasks > 0 && (unit.MaxTasks < fewestTasks || unit.Tasks >= unit.MaxTasks-1):
+			state, setting = fmt.Sprintf("may have %d threads and processes, and has %d", unit.MaxTasks, unit.Tasks), "TasksMax=infinity"
+		case process.MaxFiles > 0 && (process.MaxFiles < fewestFiles || process.OpenFiles*100 >= process.MaxFiles*98):
+			state, setting = fmt.Sprintf("may have %d open files, and has %d", process.MaxFiles, process.OpenFiles), "LimitNOFILE=1048576"
+		case program.PID == 0 && unit.MaxFiles > 0 && unit.MaxFiles < fewestFiles:
+			state, setting = fmt.Sprintf("may have only %d open files", unit.MaxFiles), "LimitNOFILE=1048576"
+		default:
+			continue
+		}
+		return &Finding{
+			Summary:  fmt.Sprintf("%s on %s %s.", name, node.Name, state),
+			Evidence: measured(node, "systemctl show "+name, "%s", state),
+			Fix:      []Step{overrideUnit(node, "Raise the unit's limit, and restart it.", name, "limits", setting)},
+		}
+	}
+	return nil
+}
+
+// overrideUnit is the step that gives a service a setting which outranks its others, and restarts it.
+func overrideUnit(node *cluster.Node, why, unit, name, setting string) Step {
+	folder := "/etc/systemd/system/" + unit + ".service.d"
+	return at(node, Repairs, why, `mkdir -p %s && printf '[Service]\n%%s\n' %s >%s && systemctl daemon-reload && systemctl reset-failed %s && systemctl restart %[4]s`,
+		folder, setting, folder+"/zz-"+name+".conf", unit)
+}

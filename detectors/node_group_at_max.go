@@ -1,5 +1,12 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/falterlab/falter/detectors/evidence"
+)
+
 var atMaximum = startsWith("max node group size reached", "max limit reached", "max cluster ", "max total nodes", "max size reached")
 
 const autoscalerStatus = `kubectl -n kube-system get configmap cluster-autoscaler-status -o yaml  # Karpenter: kubectl describe nodepools`
@@ -36,6 +43,36 @@ var _ = register(Detector{
 		atDesk(Inspects, "See each group's size and maximum, as the autoscaler knows them.", autoscalerStatus),
 		viaCloud(Manual, "Raise the maximum of {group|the group}. If the autoscaler runs with --nodes=MIN:MAX:GROUP or cluster-wide limits, raise those too.",
 			`aws autoscaling update-auto-scaling-group --auto-scaling-group-name GROUP --max-size MAX  # GKE: gcloud container node-pools update POOL --enable-autoscaling --max-nodes MAX; AKS: az aks nodepool update --update-cluster-autoscaler --max-count MAX`)),
+	Live: groupsCannotGrow,
 })
 
 var poolLimitFix = steps(atDesk(Manual, "Raise spec.limits of the node pool.", `kubectl edit nodepool {group|POOL}`))
+
+func groupsCannotGrow(b *scene) Verdict {
+	return podVerdict(b, func(r rejection) *Finding {
+		var full *cloudGroup
+		for _, n := range r.roomy {
+			if g := n.group; g != nil && g.Autoscaling != nil {
+				if g.Size == nil || g.Size.Target < g.Autoscaling.Max {
+					return nil
+				}
+				full = cmp.Or(full, g)
+			}
+		}
+		if _, growing := r.growing(); full == nil || growing || full.Missing() > 0 || full.JoinFailure != "" {
+			return nil
+		}
+		return &Finding{
+			Summary:  fmt.Sprintf("Node group %s could hold %s, and is at its maximum of %d.", full.Name, podName(r.pod), full.Autoscaling.Max),
+			Evidence: []Quote{cloudQuote(full.cloud, "group "+full.Name, "size %d, autoscaled from %d to %d", full.Size.Target, full.Autoscaling.Min, full.Autoscaling.Max)},
+			Fix:      []Step{viaCloud(Manual, "Raise the group's maximum, if its cost allows.", raiseMaximum(*full))},
+		}
+	})
+}
+
+func raiseMaximum(g cloudGroup) string {
+	if g.cloud.Provider == evidence.GCP {
+		return shell("gcloud container node-pools update %s --project %s --location %s --cluster %s --enable-autoscaling --total-max-nodes %s", g.Name, g.cloud.Account, g.cloud.Location, g.cloud.Cluster, g.Autoscaling.Max+1)
+	}
+	return shell("aws eks update-nodegroup-config --region %s --cluster-name %s --nodegroup-name %s --scaling-config maxSize=%s", g.cloud.Location, g.cloud.Cluster, g.Name, g.Autoscaling.Max+1)
+}

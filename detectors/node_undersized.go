@@ -1,5 +1,12 @@
 package detectors
 
+import (
+	"fmt"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = register(Detector{
 	Cause: NodeUndersized,
 	Page: Page{
@@ -27,5 +34,39 @@ var _ = register(Detector{
 				`\b(?:memory|ram|cpus?)\b`+gap+`(?:less than|below) the (?:usable |required )?minimum|total memory: `+gap+`\(rejected`,
 			"at least", "less than the", "below the minimum", "Total memory: ").unless(`(?i)\[PASS|\(pass\)|\bpod\b|recommended minimum`),
 	},
-	Fix: steps(onNode(thisNode, Manual, "Resize the machine to at least 2 CPUs and 4 GB, and try again. This shows what it has now.", "nproc; free -m")),
+	Fix:    steps(onNode(thisNode, Manual, "Resize the machine to at least 2 CPUs and 4 GB, and try again. This shows what it has now.", "nproc; free -m")),
+	OnNode: tooSmallForRole,
 })
+
+// kubeadm's minimums for a control plane, and the least memory in which any node's own programs run.
+const (
+	controlPlaneCPUs   = 2
+	controlPlaneMemory = 1700 << 20
+	nodeMemory         = 400 << 20
+)
+
+func tooSmallForRole(b *scene, node *cluster.Node) *Finding {
+	machine := evidence.HostMachine.Get(node.Host)
+	role, memory := "a node", int64(nodeMemory)
+	kubeadmServer := node.ControlPlane && node.Standalone()
+	if kubeadmServer {
+		role, memory = "a control plane", controlPlaneMemory
+	}
+	var summary string
+	switch {
+	case !node.Kubelet && !node.ControlPlane:
+		return nil
+	// A small machine that works, or that fails for no want of size, is its owner's choice.
+	case machine.MemoryBytes > 0 && machine.MemoryBytes < memory && (!b.well(node) || machine.MemoryBytes <= memory*3/4):
+		summary = fmt.Sprintf("%s has %s of memory, and %s needs %s.", node.Name, inMebibytes(machine.MemoryBytes), role, inMebibytes(memory))
+	case machine.CPUs == 1 && b.loggedOn(node, NodeUndersized) != nil && !b.well(node):
+		summary = fmt.Sprintf("%s has 1 CPU, and a control plane needs %d.", node.Name, controlPlaneCPUs)
+	default:
+		return nil
+	}
+	return &Finding{
+		Summary:  summary,
+		Evidence: measured(node, "size", "%d CPUs, %s of memory", machine.CPUs, inMebibytes(machine.MemoryBytes)),
+		Fix:      []Step{at(node, Manual, "Resize the machine to at least 2 CPUs and 4 GB, and try again. This shows what it has.", "nproc; free -m")},
+	}
+}

@@ -1,6 +1,10 @@
 package detectors
 
-import "strings"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // misplaced leaves out the taints that Kubernetes sets on a node that is unwell or still starting.
 var misplaced reasonKind = func(reason string) bool {
@@ -43,4 +47,27 @@ var _ = register(Detector{
 	Fix: steps(
 		atDesk(Inspects, "See what the pod demands and tolerates.", podEvents),
 		atDesk(Manual, "Change the pod, or a group, until they agree. A group at zero nodes must declare its labels in tags such as k8s.io/cluster-autoscaler/node-template/label/KEY.", nodeTaints)),
+	Live: podSuitsNoNode,
 })
+
+func podSuitsNoNode(b *scene) Verdict {
+	return podVerdict(b, func(r rejection) *Finding {
+		// A cluster whose workers have yet to join has only its tainted control planes.
+		onlyServers := !slices.ContainsFunc(r.berths, func(n berth) bool {
+			return !strings.HasPrefix(objection(r.pod, n), "has the taint node-role.kubernetes.io/")
+		})
+		if len(r.allowed) > 0 || onlyServers {
+			return nil
+		}
+		var reasons []string
+		for _, n := range r.berths {
+			if n.group != nil || r.berths[0].group == nil {
+				reasons = appendNew(reasons, fmt.Sprintf("%s %s", n, objection(r.pod, n)))
+			}
+		}
+		return &Finding{
+			Summary: fmt.Sprintf("No node is open to %s: %s.", podName(r.pod), strings.Join(reasons[:min(len(reasons), 8)], "; ")),
+			Fix:     []Step{atDesk(Manual, "Change the pod's selector, affinity or tolerations, or a group's labels or taints, until they agree.", shell("kubectl -n %s get pod %s -o yaml; ", r.pod.Namespace, r.pod.Name)+nodeTaints)},
+		}
+	})
+}

@@ -1,5 +1,11 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
 var tooSmall = startsWith("Insufficient ", "Too many pods")
 
 const nodeSizes = `kubectl get nodes -o custom-columns=NAME:.metadata.name,CPU:.status.allocatable.cpu,MEMORY:.status.allocatable.memory`
@@ -32,4 +38,20 @@ var _ = register(Detector{
 		atDesk(Inspects, "See what a node can give. DaemonSets take part of it.", nodeSizes),
 		atDesk(Manual, "Lower the requests of the pod's workload, or add a group of larger nodes. A group at zero nodes must declare GPUs and ephemeral storage in its node-template tags.",
 			`kubectl set resources -n NAMESPACE deployment/NAME --requests=cpu=CPU,memory=MEMORY`)),
+	Live: podFitsNoNode,
 })
+
+func podFitsNoNode(b *scene) Verdict {
+	return podVerdict(b, func(r rejection) *Finding {
+		if len(r.allowed) == 0 || len(r.roomy) > 0 {
+			return nil
+		}
+		largest := slices.MaxFunc(r.allowed, func(a, b berth) int {
+			return cmp.Or(cmp.Compare(a.Allocatable["cpu"], b.Allocatable["cpu"]), cmp.Compare(a.Allocatable["memory"], b.Allocatable["memory"]))
+		})
+		return &Finding{
+			Summary: fmt.Sprintf("No node can ever hold %s: it %s.", podName(r.pod), r.shortage(largest)),
+			Fix:     []Step{atDesk(Manual, "Lower the requests in the pod's workload, init containers included, or add a group of larger nodes.", shell("kubectl -n %s get pod %s -o yaml", r.pod.Namespace, r.pod.Name))},
+		}
+	})
+}

@@ -53,8 +53,8 @@ var _ = register(Detector{
 })
 
 // portBlockedLive gives one finding for each node that keeps a needed connection out, or in.
-func portBlockedLive(b *evidence.Bundle) Verdict {
-	known := cluster.New(b.Hosts)
+func portBlockedLive(b *scene) Verdict {
+	known := b.known
 	byRule, onTheWay := map[*cluster.Node][]cluster.Flow{}, map[*cluster.Node][]cluster.Flow{}
 	allClear, crossed := known.AllEntered(), false
 	for _, node := range known.Nodes {
@@ -87,7 +87,7 @@ func portBlockedLive(b *evidence.Bundle) Verdict {
 
 // flowsFromAnywhere stands in for a client that the logs show failing, and that was not examined.
 // Without such a log, a port that is closed to all others may be closed on purpose.
-func flowsFromAnywhere(b *evidence.Bundle, known *cluster.Cluster, node *cluster.Node) []cluster.Flow {
+func flowsFromAnywhere(b *scene, known *cluster.Cluster, node *cluster.Node) []cluster.Flow {
 	var flows []cluster.Flow
 	add := func(service cluster.Service, port uint16) {
 		if flow, ok := cluster.FromOutside(service, netip.Addr{}, node, port); ok && evidence.HostListeners.Get(node.Host).OnPort(port) {
@@ -155,8 +155,4 @@ func isAccepting(flow cluster.Flow) bool {
 	return ok && listener.Queued == 0
 }
 
-func otherPortAnswers(flow cluster.Flow) bool {
-	return slices.ContainsFunc(evidence.HostDials.Get(flow.Client.Host), func(d evidence.Dial) bool {
-		return d.To.Addr() == flow.To.Addr() && (d.Result == evidence.DialOpen || d.Result == evidence.DialRefused)
-	})
-}
+func otherPortAnswers(flow cluster.Flow) bool { return reaches(flow.Client, flow.To.Addr()) }

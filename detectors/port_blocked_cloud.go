@@ -7,7 +7,7 @@ import (
 )
 
 // portBlockedCloud finds the rules of a cloud's firewall that keep machines from registering.
-func portBlockedCloud(b *evidence.Bundle) Verdict {
+func portBlockedCloud(b *scene) Verdict {
 	return Verdict{Findings: pathFindings(b, func(p cloudPath) (string, Finding) {
 		rule, denied := p.denial()
 		if !denied {

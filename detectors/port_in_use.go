@@ -1,5 +1,15 @@
 package detectors
 
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = register(Detector{
 	Cause: PortInUse,
 	Page: Page{
@@ -10,6 +20,7 @@ var _ = register(Detector{
 	},
 	Explains:  brokenNode,
 	Check:     onNode(failingNode, Inspects, "Each of these ports must be free, or held by the component that it belongs to.", `ss -ltnp | grep -E ':(2379|2380|6443|9345|1024[89]|1025[0679])\b'`),
+	Hides:     []Cause{EtcdQuorumLost},
 	Local:     true,
 	ClearedBy: []Ref{kubeadmJoined, clusterBuilt, serverUp},
 	Messages: []Message{
@@ -23,5 +34,48 @@ var _ = register(Detector{
 			`\bports?:? \[?(?P<port>\d{2,5})\b`+gap+`(?:(?:is|are) (?:already (?:in use|allocated|used|bound|taken)|not available|occupied|being used)|already listening)|already listening on (?:these|this|that|the) ports?`,
 			"already in use", "already allocated", "already used", "already bound", "already taken", "is not available", "is occupied", "is being used", "already listening").unless(`(?i)provided port|nodePort`),
 	},
-	Fix: steps(onNode(thisNode, Manual, "See which process holds the port. Stop and disable it, or move it to another port; if it is an earlier install of Kubernetes, remove that.", `ss -ltunp sport = :{port|PORT}`)),
+	Fix:    steps(onNode(thisNode, Manual, "See which process holds the port. Stop and disable it, or move it to another port; if it is an earlier install of Kubernetes, remove that.", `ss -ltunp sport = :{port|PORT}`)),
+	OnNode: portIsHeld,
 })
+
+func portIsHeld(b *scene, node *cluster.Node) *Finding {
+	for _, listener := range evidence.HostListeners.Get(node.Host) {
+		port := listener.Address.Port()
+		owners := cluster.PortOwners[port]
+		ours := slices.ContainsFunc(append([]string{"k3s", "rke2", "docker-proxy"}, owners...), func(name string) bool { return strings.HasPrefix(listener.Process, name) })
+		if owners == nil || ours || listener.Protocol != "tcp" || listener.Process == "" || !needsPort(b, node, owners[0], port) {
+			continue
+		}
+		fix := at(node, Repairs, "End the process. If it must run, move it to another port.", "kill %s", listener.PID)
+		if unit := evidence.HostProcesses.Get(node.Host)[listener.PID].Unit; unit != "" && !strings.HasPrefix(unit, "ssh") && !strings.HasPrefix(unit, "containerd") && unit != "docker.service" {
+			fix = at(node, Repairs, "Stop its service, now and for later boots. If it must run, move it to another port.", "systemctl disable %s; systemctl stop %[1]s", unit)
+		}
+		if listener.PID == 1 {
+			fix = at(node, Manual, "systemd holds the port for a socket unit. Stop and disable that.", "systemctl list-sockets")
+		}
+		return &Finding{
+			Summary:  fmt.Sprintf("%s (process %d) holds port %d on %s, which %s needs.", listener.Process, listener.PID, port, node.Name, owners[0]),
+			Evidence: measured(node, "ss", "%s listens on %s", listener.Process, listener.Address),
+			Fix:      []Step{fix},
+		}
+	}
+	return nil
+}
+
+// needsPort reports whether the port's owner is meant to run on the node, and has not got a socket on it.
+// A load balancer may rightly share a port's number, or a machine, with it.
+func needsPort(b *scene, node *cluster.Node, owner string, port uint16) bool {
+	has := slices.ContainsFunc(evidence.HostListeners.Get(node.Host), func(l evidence.Listener) bool {
+		return l.Process == owner && (l.Address.Port() == port || owner == "kube-apiserver")
+	})
+	refused := b.loggedOn(node, PortInUse).where(func(s *sighting) bool { return s.facts["port"] == strconv.Itoa(int(port)) }) != nil
+	switch {
+	case has:
+		return false
+	case owner == "kubelet":
+		return node.Kubelet
+	case owner == "etcd":
+		return node.Etcd && len(evidence.HostEtcdLoad.Get(node.Host).Reads) == 0 || refused && !b.well(node)
+	}
+	return node.ControlPlane && node.Distro() == "" || refused && node.NeedsAPI && !b.well(node)
+}

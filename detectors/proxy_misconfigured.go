@@ -1,5 +1,16 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 // proxyStatus matches what Go reports when a proxy refuses a tunnel: the bare text of its status.
 const proxyStatus = `(?:Forbidden|Service Unavailable|Bad Gateway|Gateway Time-?out|cannotconnect|URLBlocked|notresolvable)\b`
 
@@ -30,4 +41,60 @@ var _ = register(Detector{
 	Fix: steps(
 		onNode(thisNode, Inspects, "Find where the proxy is set, and check its scheme, host and port.", "env | grep -i _proxy; grep -risE '(https?|no)_proxy' /etc/environment /etc/default /etc/sysconfig /etc/systemd/system"),
 		onNode(thisNode, Manual, "Exempt the cluster's own traffic in each of those places, then restart the runtime and the kubelet.", "export NO_PROXY=localhost,127.0.0.0/8,10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,.svc,.cluster.local,{host|CONTROL_PLANE}")),
+	OnNode: proxyIsInTheWay,
 })
+
+func proxyIsInTheWay(b *scene, node *cluster.Node) *Finding {
+	_, joined := b.registered[node]
+	var f *Finding
+	for _, proxy := range evidence.HostProxies.Get(node.Host) {
+		// Logins matter to kubeadm, and so only until the node has joined.
+		if !node.NeedsAPI || proxy.Scope == evidence.LoginScope && (joined || evidence.HostKubelet.Get(node.Host).Healthy) {
+			continue
+		}
+		var exempt []string
+		var quotes []Quote
+		dead := false
+		for _, answer := range evidence.HostProxyAnswers.Get(node.Host) {
+			if answer.Scope != proxy.Scope || answer.Error == "" {
+				continue
+			}
+			quotes = append(quotes, measured(node, "request through "+proxy.URL, "%s", strings.TrimSpace(answer.Target+" "+answer.Error))...)
+			// A server that is down fails without the proxy too.
+			if host, _, err := net.SplitHostPort(answer.Target); err == nil && apiAnswer(node).Status != 0 {
+				exempt = append(exempt, host)
+			}
+			dead = dead || answer.Target == "" && proxy.Scope != "kubelet" && proxy.Scope != evidence.LoginScope
+		}
+		if exempt == nil && !dead {
+			continue
+		}
+		summary := fmt.Sprintf("%s on %s is told to use the proxy %s, which cannot be reached.", proxy.Scope, node.Name, proxy.URL)
+		fix := at(node, Manual, "Correct the proxy's address where the unit sets it, or start the proxy. Then restart the unit.", "systemctl cat %s | grep -iE '^#|proxy|EnvironmentFile'", proxy.Scope)
+		if exempt != nil {
+			summary = fmt.Sprintf("Requests from %s to the API server %s go to the proxy %s, which fails them: NO_PROXY does not name it.", node.Name, exempt[0], proxy.URL)
+			fix = exemptFromProxy(b, node, proxy, exempt)
+		}
+		f = cmp.Or(f, &Finding{Summary: summary})
+		f.Evidence = slices.Concat(f.Evidence, measured(node, "environment of "+proxy.Scope, "HTTPS_PROXY=%s NO_PROXY=%s", proxy.URL, proxy.NoProxy), quotes)
+		f.Fix = append(f.Fix, fix)
+	}
+	return f
+}
+
+func exemptFromProxy(b *scene, node *cluster.Node, proxy evidence.Proxy, servers []string) Step {
+	names := appendNew(strings.FieldsFunc(proxy.NoProxy, func(r rune) bool { return r == ',' }), slices.Concat(servers, []string{"localhost", "127.0.0.1", ".svc", ".cluster.local"})...)
+	for _, other := range b.controlPlanes() {
+		for _, address := range other.Addresses() {
+			names = appendNew(names, address.String())
+		}
+	}
+	const why = "Exempt the cluster's own servers. Add its pod and service ranges too."
+	if proxy.Scope == evidence.LoginScope {
+		return at(node, Repairs, why+" It holds from the next login.", `printf '%%s=%%s\n' NO_PROXY %s no_proxy %[1]s >>/etc/environment`, strings.Join(names, ","))
+	}
+	// What a file sets outranks Environment=, and the last file the others.
+	step := overrideUnit(node, why, proxy.Scope, "no-proxy", "EnvironmentFile=/etc/no-proxy.env")
+	step.Command = shell(`echo %s >/etc/no-proxy.env && `, "NO_PROXY="+strings.Join(names, ",")) + step.Command
+	return step
+}

@@ -100,7 +100,7 @@ var _ = register(Detector{
 	Live: quotaExceededLive,
 })
 
-func quotaExceededLive(b *evidence.Bundle) Verdict {
+func quotaExceededLive(b *scene) Verdict {
 	return launchVerdict(b, evidence.OverQuota, func(g cloudGroup, errors []evidence.LaunchError) (Finding, bool) {
 		for _, e := range errors {
 			if f, reached := quotaReached(g, e); reached {

@@ -1,5 +1,13 @@
 package detectors
 
+import (
+	"fmt"
+	"slices"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 // imagePull matches a line about pulling an image.
 const imagePull = `(?i:pull(?:ing)? (?:and unpack )?(?:\w+ )?image|ImagePull|PullImage|resolve reference|/v[12]/(?:_ping|"|:|\S*(?:manifests|blobs)/)|pinging (?:container|docker) registry)`
 
@@ -31,5 +39,45 @@ var _ = register(Detector{
 		{Name: "back-off", Phrases: []string{"Back-off pulling image", "ImagePullBackOff", "ErrImagePull"}, Regexp: mayHold(pulledImage), Unless: noRuntime + `|context canceled|pull QPS exceeded`, Yields: true, Says: "Pods wait for an image that cannot be pulled"},
 		{Name: "warning", Phrases: []string{"[WARNING ImagePull]", "is having trouble accessing https://", "Failing to connect to https://"}, Hint: true},
 	},
-	Fix: steps(onNode(thisNode, Manual, "Pull it by hand to see the registry's answer. A timeout needs a way out, a proxy for the runtime or a mirror; x509 needs the registry's CA; 401 or 403 a login; \"not found\" another name or tag.", "crictl pull {image|IMAGE}")),
+	Fix:    steps(onNode(thisNode, Manual, pullAdvice, "crictl pull {image|IMAGE}")),
+	OnNode: cannotPull,
+	Live:   podsCannotPull,
 })
+
+func cannotPull(b *scene, node *cluster.Node) *Finding {
+	if answer := evidence.HostRegistry.Get(node.Host); answer.Error != "" && evidence.HostKubelet.Get(node.Host).ConfigFile != "" {
+		return &Finding{
+			Summary:  fmt.Sprintf("%s lacks the image %s, which every pod needs, and cannot reach its registry.", node.Name, answer.Image),
+			Evidence: measured(node, "registry probe", "%s", answer.Error),
+			Fix:      []Step{at(node, Manual, pullAdvice, "crictl pull %s", answer.Image)},
+		}
+	}
+	return nil
+}
+
+const pullAdvice = "Pull it by hand to see the registry's answer. A timeout needs a way out, a proxy for the runtime or a mirror; x509 needs the registry's CA; 401 or 403 a login; \"not found\" another name or tag."
+
+// podsCannotPull gives a finding for each node on which a pod waits for an image that failed to come.
+func podsCannotPull(b *scene) (verdict Verdict) {
+	for pod := range b.pendingPods() {
+		name := pod.Spec.NodeName
+		for node, object := range b.registered {
+			if object.Name == pod.Spec.NodeName {
+				name = node.Name
+			}
+		}
+		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			waiting := container.State.Waiting
+			if waiting == nil || waiting.Reason != "ErrImagePull" && waiting.Reason != "ImagePullBackOff" ||
+				slices.ContainsFunc(verdict.Findings, func(f Finding) bool { return f.Node == name }) {
+				continue
+			}
+			verdict.Findings = append(verdict.Findings, Finding{
+				Node: name, Summary: fmt.Sprintf("%s cannot pull the image %s.", name, container.Image),
+				Evidence: []Quote{{Source: podName(pod), Text: waiting.Reason + ": " + waiting.Message}},
+				Fix:      []Step{onNode(name, Manual, pullAdvice, shell("crictl pull %s", container.Image))},
+			})
+		}
+	}
+	return verdict
+}

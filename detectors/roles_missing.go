@@ -1,5 +1,16 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = register(Detector{
 	Cause: RolesMissing,
 	Page: Page{
@@ -21,7 +32,58 @@ var _ = register(Detector{
 				`\bno (?:control.?plane|controller|master|etcd) (?:node|host)s? (?:are |is |were )?(?:defined|specified|configured|provided)|number of (?:etcd|master|control.?plane)\S* cannot be 0`,
 			"at least one", "at least 1", "hosts defined", "nodes defined", "are defined", "hosts specified", "nodes specified", "nodes configured", "cannot be 0").unless(`(?i)to be registered|failed to connect|waiting`),
 	},
-	Fix: steps(atDesk(Manual, "Give a node the missing role: in cluster.yml, or by running Rancher's registration command on it with these flags.", "REGISTRATION_COMMAND --etcd --controlplane --worker")),
+	Fix:  steps(atDesk(Manual, "Give a node the missing role: in cluster.yml, or by running Rancher's registration command on it with these flags.", "REGISTRATION_COMMAND --etcd --controlplane --worker")),
+	Live: rolesAreUnfilled,
 })
 
 var hostDropped = signal(Message{Name: "host-dropped", Phrases: []string{"from node lists", "Failed to set up SSH tunneling"}})
+
+// registering is how long people may take to register one machine after another.
+const registering = 10 * time.Minute
+
+// rolesAreUnfilled judges the clusters that Rancher waits for.
+func rolesAreUnfilled(b *scene) (verdict Verdict) {
+	for _, kube := range b.Kube {
+		for _, managed := range kube.Managed {
+			filled := slices.Clone(managed.PoolRoles)
+			var machines []string
+			for _, machine := range managed.Machines {
+				filled = append(filled, machine.Roles...)
+				machines = append(machines, fmt.Sprintf("%s (%s)", machine.Name, strings.Join(machine.Roles, ", ")))
+			}
+			missing := slices.DeleteFunc([]string{"etcd", "controlplane", "worker"}, func(role string) bool { return slices.Contains(filled, role) })
+			given := managed.PoolRoles != nil || managed.Custom && machines != nil && (b.CollectedAt.Sub(managed.CreatedAt) > registering || givenLogsShow(b, NodesMissing))
+			if len(missing) == 0 || !given {
+				continue
+			}
+			verdict.Findings = append(verdict.Findings, Finding{
+				Summary:  fmt.Sprintf("Cluster %s has no machine with the role %s, and Rancher waits for one.", managed.Name, strings.Join(missing, " or ")),
+				Evidence: []Quote{{Source: kube.Source + ": machines of " + managed.Name, Text: cmp.Or(someOf(machines), "none yet")}},
+				Fix:      []Step{atDesk(Manual, "Give a machine pool those roles, or run Rancher's registration command on a machine with these flags.", "REGISTRATION_COMMAND --"+strings.Join(missing, " --"))},
+			})
+		}
+	}
+	if verdict.Findings == nil {
+		return onlyEtcdRuns(b)
+	}
+	return verdict
+}
+
+// onlyEtcdRuns sees it on the machines: the installer waits for nodes, and every one that there is runs nothing but etcd.
+func onlyEtcdRuns(b *scene) Verdict {
+	waits := b.logs.named(Ref(NodesMissing+"/rancher-roles")) != nil
+	if !waits || !b.allExamined() || slices.ContainsFunc(b.known.Nodes, func(n *cluster.Node) bool { return !n.Etcd || n.ControlPlane && !etcdOnly(n) }) {
+		return Verdict{}
+	}
+	node := b.known.Nodes[0]
+	return Verdict{Findings: []Finding{{
+		Summary:  "Every machine of the cluster has only the etcd role, and the installer waits for a control plane and a worker.",
+		Evidence: append(measured(node, "programs", "etcd, and no API server"), b.logs.named(Ref(NodesMissing+"/rancher-roles")).quotes()...),
+		Fix:      []Step{atDesk(Manual, "Register a machine with the other roles, or this one again with all three.", "REGISTRATION_COMMAND --etcd --controlplane --worker")},
+	}}}
+}
+
+// etcdOnly reports whether a server of k3s or RKE2 runs no API server.
+func etcdOnly(node *cluster.Node) bool {
+	return node.Distro() != "" && !node.Runs("kube-apiserver") && !evidence.HostListeners.Get(node.Host).OnPort(cluster.APIPort)
+}

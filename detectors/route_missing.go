@@ -2,10 +2,12 @@ package detectors
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
 )
 
 var _ = register(Detector{
@@ -35,13 +37,14 @@ var _ = register(Detector{
 			`(?:has|have|with) no (?:default )?(?:route|gateway) to`+gap+`(?:gateway|internet|\bnat\b)|(?:does not|doesn.t|do not) have (?:a|any) (?:default route|route to)|(?:missing|no) default (?:route|gateway)\b|default (?:route|gateway)`+gap+`(?:is missing|not found)`,
 			"no route to the", "no route to a", "have a route to", "default route", "default gateway").unless(`(?i)ipv6|\[DEBUG|level=debug`),
 	},
-	Fix:  steps(onNode(thisNode, Manual, "Add a default route through this network's gateway, then make it last in netplan or NetworkManager.", "ip route add default via GATEWAY")),
-	Live: routeMissingCloud,
+	Fix:    steps(onNode(thisNode, Manual, "Add a default route through this network's gateway, then make it last in netplan or NetworkManager.", "ip route add default via GATEWAY")),
+	Live:   routeMissingCloud,
+	OnNode: noWayThere,
 })
 
 // routeMissingCloud finds the machines whose subnet has no way to an address that they need.
 // A cloud has paths that it does not list, so only a group whose nodes fail to register is judged.
-func routeMissingCloud(b *evidence.Bundle) Verdict {
+func routeMissingCloud(b *scene) Verdict {
 	return Verdict{Findings: pathFindings(b, func(p cloudPath) (string, Finding) {
 		if p.subnet.Routing == nil || p.group.JoinFailure == "" {
 			return "", Finding{}
@@ -84,4 +87,44 @@ func (p cloudPath) reachable() string {
 		ranges[most] = "and others"
 	}
 	return strings.Join(ranges, ", ")
+}
+
+func noWayThere(_ *scene, node *cluster.Node) *Finding {
+	for _, path := range evidence.HostPaths.Get(node.Host) {
+		route, delivers := node.Network.RouteTo(path.To)
+		f := &Finding{Summary: fmt.Sprintf("%s has no route to %s, which it needs.", node.Name, path.To), Evidence: measured(node, "ip route get "+path.To.String(), "%s", path.Refusal)}
+		const last = " Then remove it from whatever sets it at boot."
+		switch {
+		case path.DeadGateway.IsValid() && !reaches(node, path.To):
+			f.Summary = fmt.Sprintf("%s sends its packets for %s to the gateway %s, which does not answer.", node.Name, path.To, path.DeadGateway)
+			f.Evidence = measured(node, "ip neighbour", "nothing on %s answers for %s", route.Link, path.DeadGateway)
+			f.Fix = []Step{at(node, Manual, "Route it through a gateway that is there, and make that last in netplan or NetworkManager.", "ip route replace %s via GATEWAY", route.To)}
+			if route.To.Bits() > 0 && route.Gateway == path.DeadGateway {
+				f.Fix = []Step{at(node, Repairs, "Delete that route, so that a wider one applies."+last, "ip route delete %s via %s", route.To, route.Gateway)}
+			}
+		case path.Refusal == "":
+			continue
+		case route.Type != "":
+			f.Summary = fmt.Sprintf("%s has a route of type %s for %s, so it cannot reach %s.", node.Name, route.Type, route.To, path.To)
+			f.Fix = []Step{at(node, Repairs, "Delete that route."+last, "ip route delete %s %s", route.Type, route.To)}
+		case delivers:
+			f.Fix = []Step{at(node, Manual, "The main table has a route, so a routing rule turns it down. Find the rule, and delete it.", "ip rule; ip route show table all")}
+		default:
+			f.Fix = []Step{at(node, Manual, "Add a route through this network's gateway, then make it last in netplan or NetworkManager.", "ip route add default via GATEWAY")}
+			for _, own := range node.Network.Addresses {
+				if own.Prefix.Contains(path.To) {
+					f.Fix = []Step{at(node, Repairs, "Put the route of the node's own subnet back.", "ip route add %s dev %s", own.Prefix.Masked(), own.Link)}
+				}
+			}
+		}
+		return f
+	}
+	return nil
+}
+
+// reaches reports whether any connection from the node got to an address.
+func reaches(node *cluster.Node, address netip.Addr) bool {
+	return slices.ContainsFunc(evidence.HostDials.Get(node.Host), func(d evidence.Dial) bool {
+		return d.To.Addr() == address && (d.Result == evidence.DialOpen || d.Result == evidence.DialRefused)
+	})
 }

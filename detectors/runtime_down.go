@@ -1,5 +1,15 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 // noRuntime matches a request that never got to the container runtime.
 const noRuntime = `\.sock: connect|Cannot connect to the Docker daemon|unknown service runtime`
 
@@ -36,6 +46,7 @@ var _ = register(Detector{
 	Fix: steps(
 		onNode(thisNode, Repairs, "Start whichever runtime is installed, now and for later boots.", `for u in containerd crio docker cri-docker; do if systemctl cat $u >/dev/null 2>&1; then systemctl enable --now $u; fi; done`),
 		onNode(thisNode, Inspects, "If it does not stay up, its log says why.", "journalctl --no-pager -n 50 -u containerd -u crio -u docker")),
+	OnNode: runtimeIsDown,
 })
 
 var (
@@ -43,3 +54,63 @@ var (
 	// endpointsGuessed shows crictl trying each usual socket, most of which no machine has.
 	endpointsGuessed = signal(Message{Name: "endpoints-guessed", Phrases: []string{"connect using default endpoints"}})
 )
+
+// runtimeOf returns the service and the socket that the node's kubelet is set to use.
+func runtimeOf(node *cluster.Node) (service, socket string) {
+	socket = cmp.Or(node.KubeletFlag("container-runtime-endpoint"), evidence.HostKubelet.Get(node.Host).Config.ContainerRuntimeEndpoint)
+	switch {
+	case node.Distro() == "rke", !node.Has("kubelet") && slices.Contains(evidence.HostInstall.Get(node.Host).Paths, "/var/lib/rancher/rke"):
+		return "docker", ""
+	case !node.Standalone():
+		return "", ""
+	case strings.Contains(socket, "crio"), socket == "" && node.Has("crio"):
+		return "crio", socket
+	case strings.Contains(socket, "docker"):
+		return "docker", socket
+	case strings.Contains(socket, "containerd"), socket == "" && !node.Has("docker"), socket == "" && !node.Runs("cri-dockerd"):
+		return "containerd", socket
+	}
+	return "", socket
+}
+
+func runtimeIsDown(b *scene, node *cluster.Node) *Finding {
+	service, _ := runtimeOf(node)
+	programs, listed := evidence.HostPrograms.Of(node.Host)
+	if service == "" || !listed || starting(node) != "" {
+		return nil
+	}
+	unit := evidence.HostUnits.Get(node.Host)[service+".service"]
+	program, runs := programs.Find(service, service+"d")
+	var containerd evidence.Containerd
+	if service == "containerd" {
+		containerd = evidence.HostRuntime.Get(node.Host)
+	}
+	found := func(independent bool, state string, fix ...Step) *Finding {
+		return &Finding{
+			Summary: fmt.Sprintf("The container runtime of %s, %s, %s.", node.Name, service, state), Fix: fix, independent: independent,
+			Evidence: measured(node, service, "%s (the unit is %s)", state, cmp.Or(strings.TrimSpace(unit.FileState+" "+unit.Active), "absent")),
+		}
+	}
+	start := at(node, Repairs, "Start it, now and for later boots.", "systemctl unmask %s; systemctl unmask --runtime %[1]s; systemctl reset-failed %[1]s; systemctl enable --now %[1]s", service)
+	journal := at(node, Manual, "Its log says why. Mend that, and restart it.", "journalctl --no-pager -n 50 -u %s", service)
+	switch {
+	case !runs && !node.Has(service):
+		return found(true, "is not installed", at(node, Manual, "Install it from your distribution, and start it.", "apt-get install %s # or dnf install", service))
+	case containerd.ConfigError != "" && !runs:
+		return found(true, "rejects its configuration: "+containerd.ConfigError, at(node, Manual, "Mend /etc/containerd/config.toml until this passes, and restart it.", "containerd config dump >/dev/null"))
+	case containerd.CRIDisabled:
+		return found(true, "has its CRI plugin disabled", at(node, Repairs, "Take cri out of disabled_plugins, and restart it.",
+			`sed -i.bak -E '/^ *disabled_plugins/,/]/s/["'\'']([a-z0-9.]*\.)?cri["'\''] *,?//' /etc/containerd/config.toml && systemctl restart containerd`))
+	case !runs && unit.Failing():
+		return found(false, "keeps failing", journal)
+	case !runs && unit.Active != "active":
+		return found(true, "does not run", start)
+	case evidence.HostProcesses.Get(node.Host)[program.PID].Frozen:
+		return found(true, "has been stopped by a signal", at(node, Repairs, "Let it go on.", "kill -CONT %s", program.PID))
+	case containerd.LacksRunc:
+		return found(true, "has no runc with which to start containers", at(node, Manual, "Install runc.", "apt-get install --reinstall runc # or dnf install"))
+	case containerd.Version != "" && !containerd.Answers && b.loggedOn(node, RuntimeDown) != nil && !warmingUp(node, service):
+		return found(false, "runs, and does not answer on its socket", at(node, Repairs, "Restart it. Containers keep running.", "systemctl restart containerd"))
+	}
+	return nil
+}

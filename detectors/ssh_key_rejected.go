@@ -1,5 +1,12 @@
 package detectors
 
+import (
+	"fmt"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var keyAccepted = signal(Message{Name: "key-accepted", Phrases: []string{"Accepted publickey for"}})
 
 var _ = register(Detector{
@@ -43,4 +50,43 @@ var _ = register(Detector{
 			`ssh -v -o BatchMode=yes -o IdentitiesOnly=yes -i KEY -l {user|USER} -- {node|HOST} true`),
 		atConsole("{node|"+newMachine+"}", Manual, "The server's log says why. Put the public key in that user's ~/.ssh/authorized_keys; if the user is missing, cloud-init did not run.",
 			`journalctl --no-pager -n 30 -u ssh -u sshd; cloud-init status --long`)),
+	Live: keyIsRefused,
 })
+
+func keyIsRefused(b *scene) (verdict Verdict) {
+	for _, node := range b.known.Nodes {
+		if access := node.Access; access.Failure == evidence.AccessDenied {
+			fix := at(node, Manual, "Put your public key in that user's ~/.ssh/authorized_keys.", "getent passwd %s", access.User)
+			if access.PublicKey != "" {
+				fix = at(node, Repairs, "Authorize your key for that user, and give its files the owner and modes that sshd insists on. If there is no such user, log in as the image's own, such as ubuntu or ec2-user.",
+					`user=%s key=%s; home=$(getent passwd "$user" | cut -d: -f6); file=${home:?no such user}/.ssh/authorized_keys
+mkdir -p "$home/.ssh" && { grep -qsxF "$key" "$file" || printf '\n%%s\n' "$key" >>"$file"; } &&
+chown "$user" "$home" "$home/.ssh" "$file" && chmod go-w "$home" && chmod 700 "$home/.ssh" && chmod 600 "$file"`, access.User, access.PublicKey)
+			}
+			verdict.Findings = append(verdict.Findings, Finding{
+				Node: node.Name, Summary: fmt.Sprintf("The SSH server of %s answers, and refuses your key for the user %s.", node.Name, access.User),
+				Evidence: []Quote{{Source: "ssh " + node.Name, Text: access.Error}},
+				Fix:      []Step{fix, at(node, Inspects, "If it is still refused, the server's log and settings say why.", "journalctl --no-pager -n 30 -u ssh -u sshd; sshd -T | grep -iE '^(permitroot|pubkeyauth|allow|deny|authorizedkeysfile)'")},
+			})
+		} else if refused := provisionerRefused(b, node); refused != nil && cloudInitFailed(b, node) == nil {
+			problem := "refuses the provisioner's key for the user " + refused.User
+			if refused.Unknown {
+				problem = fmt.Sprintf("has no user %s, as whom the provisioner logs in", refused.User)
+			}
+			verdict.Findings = append(verdict.Findings, Finding{
+				Node: node.Name, Summary: fmt.Sprintf("%s %s.", node.Name, problem), Evidence: measured(node, "sshd's log", "%s", refused.Line),
+				Fix: []Step{at(node, Manual, "Set the provisioner's SSH user to one of these, or create its user with its key.", "ls -l /root/.ssh/authorized_keys /home/*/.ssh/authorized_keys")},
+			})
+		}
+	}
+	return verdict
+}
+
+// provisionerRefused returns a login that the node turned away, when a log shows that the provisioner could not get in.
+func provisionerRefused(b *scene, node *cluster.Node) *evidence.RefusedLogin {
+	refusals := evidence.HostRefusals.Get(node.Host)
+	if len(refusals) == 0 || b.well(node) || !givenLogsShow(b, SSHUnavailable) && b.logged(SSHKeyRejected) == nil {
+		return nil
+	}
+	return &refusals[len(refusals)-1]
+}

@@ -57,8 +57,8 @@ systemctl reset-failed $unit.service $unit.socket 2>/dev/null || :
 if systemctl -q is-enabled $unit.socket 2>/dev/null; then systemctl stop $unit.service; unit=$unit.socket; fi
 systemctl -q enable $unit && systemctl restart $unit`
 
-func sshdDownLive(b *evidence.Bundle) Verdict {
-	known := cluster.New(b.Hosts)
+func sshdDownLive(b *scene) Verdict {
+	known := b.known
 	var findings []Finding
 	for _, node := range known.Nodes {
 		// A reset is the host's own word that nothing listens, unless another machine gets in.
@@ -106,7 +106,7 @@ func sshdDownFinding(node *cluster.Node, summary string, quotes []Quote) Finding
 }
 
 // allEnteredBySSH reports whether SSH was tried, and worked on every host.
-func allEnteredBySSH(b *evidence.Bundle) bool {
+func allEnteredBySSH(b *scene) bool {
 	return slices.ContainsFunc(b.Hosts, func(h evidence.Host) bool { return h.Access.Transport == evidence.TransportSSH }) &&
 		!slices.ContainsFunc(b.Hosts, func(h evidence.Host) bool { return !h.Access.Entered })
 }

@@ -1,5 +1,14 @@
 package detectors
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = register(Detector{
 	Cause: StaleState,
 	Page: Page{
@@ -42,6 +51,130 @@ var _ = register(Detector{
 			`docker ps -qa | xargs -r docker rm -f; docker volume ls -q | xargs -r docker volume rm; findmnt -rno TARGET | grep -E '^/var/lib/(kubelet|rancher)' | sort -r | xargs -r umount && rm -rf --one-file-system /etc/kubernetes /etc/cni /opt/cni /opt/rke /var/lib/etcd /var/lib/cni /var/lib/calico /var/lib/kubelet /var/lib/rancher/rke`)),
 		"minikube": steps(atDesk(Manual, wipeWarning, "minikube delete")),
 	}.withRancher(steps(onNode(thisNode, Manual, wipeWarning, `for s in rancher-system-agent {distro} {distro}-agent; do if command -v $s-uninstall.sh; then $s-uninstall.sh; fi; done`))).choose,
+	OnNode: earlierInstall,
 })
 
 const wipeWarning = "Only if this node holds no cluster that you want to keep: this deletes its cluster state, etcd's data included. Then install again."
+
+// earlierInstall finds state that belongs to no cluster which the node is a part of now.
+func earlierInstall(b *scene, node *cluster.Node) *Finding {
+	install := evidence.HostInstall.Get(node.Host)
+	has := func(path string) bool { return slices.Contains(install.Paths, path) }
+	_, joined := b.registered[node]
+	kubelet := evidence.HostKubelet.Get(node.Host)
+	var sign string
+	if foreign := foreignCertificate(b, node); foreign != "" {
+		return cleanUp(node, foreign+" belongs to another cluster than the one that it is to join", nil, node.ControlPlane || node.Etcd)
+	}
+	switch rivals := rivalServices(node); {
+	case rivals != nil:
+		sign = fmt.Sprintf("%s keeps being started beside another install", strings.Join(rivals, " and "))
+		if joined || kubelet.Healthy {
+			return stopRivals(node, sign, rivals)
+		}
+	case joined, kubelet.Healthy, node.Distro() != "" && b.loggedOn(node, StaleState) == nil:
+		return staleEtcdMember(b, node)
+	case has("/var/lib/etcd/member") && !node.Etcd && node.NeedsAPI && !node.ControlPlane:
+		sign = "/var/lib/etcd holds the data of an etcd that is no longer set up"
+	case b.loggedOn(node, StaleState) != nil && slices.ContainsFunc(install.Paths, func(p string) bool { return p != "/etc/cni/net.d" }):
+		sign = "the installer found files that it would have to make"
+	default:
+		return nil
+	}
+	return cleanUp(node, sign, rivalServices(node), node.ControlPlane || node.Etcd)
+}
+
+// staleEtcdMember finds a member that its peers turn away, since its data is another cluster's.
+func staleEtcdMember(b *scene, node *cluster.Node) *Finding {
+	seen := b.logged(StaleState).where(func(s *sighting) bool { return s.log.Node == node.Name })
+	if seen == nil || !node.Etcd || len(evidence.HostEtcdLoad.Get(node.Host).Reads) > 0 {
+		return nil
+	}
+	return cleanUp(node, "its etcd has the data of another cluster than its peers", nil, true)
+}
+
+// foreignCertificate names a file of the node that the authority of its API server has no part in.
+func foreignCertificate(b *scene, node *cluster.Node) string {
+	issuer := apiAnswer(node).Certificate.IssuerID
+	known := slices.ContainsFunc(b.controlPlanes(), func(server *cluster.Node) bool {
+		return slices.ContainsFunc(evidence.HostCertificates.Get(server.Host), func(c evidence.Certificate) bool { return c.Authority && c.ID == issuer })
+	})
+	if issuer == "" || !known || !node.Standalone() {
+		return ""
+	}
+	for _, file := range []string{"/etc/kubernetes/pki/ca.crt", "/etc/kubernetes/kubelet.conf", "/var/lib/kubelet/pki/kubelet-client-current.pem"} {
+		in := slices.DeleteFunc(slices.Clone(evidence.HostCertificates.Get(node.Host)), func(c evidence.Certificate) bool { return c.File != file || c.ID+c.IssuerID == "" })
+		if len(in) > 0 && !slices.ContainsFunc(in, func(c evidence.Certificate) bool { return c.ID == issuer || c.IssuerID == issuer }) {
+			return file
+		}
+	}
+	return ""
+}
+
+// rivalServices names the services of k3s or RKE2 on a node that has a second install. Where kubeadm
+// is the other, the one that fails is the leftover.
+func rivalServices(node *cluster.Node) []string {
+	units := evidence.HostUnits.Get(node.Host)
+	var wanted, failing []string
+	for _, name := range []string{"k3s", "k3s-agent", "rke2-server", "rke2-agent"} {
+		if unit := units[name+".service"]; unit.Wanted() {
+			if wanted = append(wanted, name); unit.Failing() || unit.Restarts > 1 && unit.Active != "active" {
+				failing = append(failing, name)
+			}
+		}
+	}
+	byKubeadm := node.Has("kubeadm") && (units["kubelet.service"].Wanted() || len(evidence.HostEndpoints.Get(node.Host)) > 0)
+	switch {
+	case byKubeadm && !evidence.HostKubelet.Get(node.Host).Healthy, byKubeadm && units["kubelet.service"].Active == "active":
+		return wanted
+	case len(failing) < len(wanted), evidence.HostInstall.Get(node.Host).Containers != nil:
+		return failing
+	}
+	return nil
+}
+
+func stopRivals(node *cluster.Node, sign string, rivals []string) *Finding {
+	return &Finding{
+		Summary:  fmt.Sprintf("%s has leftovers of an earlier install: %s.", node.Name, sign),
+		Evidence: measured(node, "systemctl", "enabled or running: %s", strings.Join(rivals, " ")),
+		Fix:      []Step{at(node, Repairs, "Stop the leftover for good. This node is in a working cluster, so nothing is deleted.", "systemctl disable --now %s", rivals)},
+	}
+}
+
+// cleanUp lists what was found, and removes it: first whatever would start it again, then mounts, then files.
+// A node that may hold a cluster's only data gets the command as one to think about, not to run.
+func cleanUp(node *cluster.Node, sign string, rivals []string, server bool) *Finding {
+	install := evidence.HostInstall.Get(node.Host)
+	f := &Finding{
+		Summary:  fmt.Sprintf("%s has leftovers of an earlier install: %s.", node.Name, sign),
+		Evidence: measured(node, "found", "%s", strings.Join(slices.Concat(rivals, install.Containers, install.Paths), " ")),
+	}
+	if server {
+		f.Fix = []Step{at(node, Manual, "This machine is set up as a server, so its data may be a cluster's only copy. Copy that as shown, and take the node out of its cluster, before you reset it with its own installer.",
+			"tar czf /root/kubernetes-state.tar.gz --ignore-failed-read /etc/kubernetes /var/lib/etcd /var/lib/rancher/*/server")}
+		return f
+	}
+	services := slices.Clone(rivals)
+	if evidence.HostUnits.Get(node.Host)["rancher-system-agent.service"].Wanted() && rivals != nil {
+		services = append([]string{"rancher-system-agent"}, rivals...)
+	}
+	var commands []string
+	if services != nil {
+		commands = append(commands, shell("systemctl disable --now %s", services))
+	}
+	if install.Containers != nil {
+		commands = append(commands, shell("docker rm --force --volumes %s", install.Containers))
+	}
+	commands = append(commands, `{ systemctl stop kubelet; ! command -v crictl || crictl rmp --all --force; pkill -KILL -f '^/var/lib/rancher/[^ ]*/containerd-shim'; :; }`,
+		`findmnt -rno TARGET | grep -E '^/(var/lib/kubelet|var/lib/rancher/[a-z0-9]+|run/k3s)/' | sort -r | xargs -r umount`)
+	if install.Paths != nil {
+		commands = append(commands, shell("rm -rf --one-file-system %s", install.Paths))
+	}
+	for _, link := range node.Network.Links {
+		if slices.Contains([]string{"cni0", "flannel.1", "vxlan.calico", "cilium_host", "cilium_vxlan", "kube-ipvs0"}, link.Name) {
+			commands = append(commands, shell("ip link delete %s", link.Name))
+		}
+	}
+	f.Fix = []Step{at(node, Destroys, "This deletes everything that is listed above, any etcd data included. Then install again.", strings.Join(commands, " &&\n"))}
+	return f
+}

@@ -73,7 +73,7 @@ var _ = register(Detector{
 var azureSubnetFix = steps(viaCloud(Manual, "With Azure CNI each node takes an address for every pod that it may run. Use a larger subnet than {range|this one}, or fewer pods a node.",
 	`az aks nodepool add --resource-group GROUP --cluster-name CLUSTER --name POOL --vnet-subnet-id LARGER_SUBNET_ID --max-pods 30`))
 
-func subnetExhaustedLive(b *evidence.Bundle) Verdict {
+func subnetExhaustedLive(b *scene) Verdict {
 	return launchVerdict(b, evidence.NoAddresses, func(g cloudGroup, errors []evidence.LaunchError) (Finding, bool) {
 		subnet, known := subnetNamedIn(g.cloud, errors[0].Resource)
 		f := Finding{Summary: g.shortfall() + ": its subnet has no free addresses."}

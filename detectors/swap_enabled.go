@@ -1,5 +1,13 @@
 package detectors
 
+import (
+	"fmt"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = register(Detector{
 	Cause: SwapEnabled,
 	Page: Page{
@@ -24,5 +32,24 @@ var _ = register(Detector{
 			"swap is enabled", "swap is on", "swap is active", "swap must be", "swap needs to be"),
 	},
 	Fix: steps(onNode(thisNode, Repairs, "Turn swap off, now and for later boots. The kubelet restarts by itself.",
-		`swapoff -a && sed -i.bak -E '/^[^#].*[[:space:]]swap[[:space:]]/s/^/#/' /etc/fstab`)),
+		swapOff)),
+	OnNode:   swapOn,
+	Measured: true,
 })
+
+func swapOn(_ *scene, node *cluster.Node) *Finding {
+	areas, allowed := evidence.HostMachine.Get(node.Host).Swap, node.KubeletFlag("fail-swap-on") == "false"
+	if set := evidence.HostKubelet.Get(node.Host).Config.FailSwapOn; set != nil && node.KubeletFlag("fail-swap-on") == "" {
+		allowed = !*set
+	}
+	if areas == nil || allowed || !node.Standalone() || !examinedAsRoot(node) {
+		return nil
+	}
+	return &Finding{
+		Summary:  fmt.Sprintf("Swap is on on %s, and its kubelet is set to refuse to start with swap.", node.Name),
+		Evidence: measured(node, "/proc/swaps", "%s", strings.Join(areas, ", ")),
+		Fix:      []Step{at(node, Repairs, "Turn swap off, now and for later boots. The kubelet restarts by itself.", swapOff)},
+	}
+}
+
+const swapOff = `swapoff -a && sed -i.bak -E '/^[^#].*[[:space:]]swap[[:space:]]/s/^/#/' /etc/fstab`

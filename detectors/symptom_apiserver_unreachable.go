@@ -66,9 +66,9 @@ var _ = registerSymptom(Symptom{
 })
 
 // apiServerUnreachableLive counts the API server as reached by a node when one of its endpoints answers it.
-func apiServerUnreachableLive(b *evidence.Bundle) Observation {
+func apiServerUnreachableLive(b *scene) Observation {
 	var seen Observation
-	known := cluster.New(b.Hosts)
+	known := b.known
 	clients, served, crossed := 0, 0, false
 	for _, node := range known.Nodes {
 		if !node.NeedsAPI {
@@ -89,7 +89,9 @@ func apiServerUnreachableLive(b *evidence.Bundle) Observation {
 		}
 		if answered {
 			served++
-		} else if failures != nil {
+		} else if failures != nil && !slices.ContainsFunc(b.controlPlanes(), func(n *cluster.Node) bool {
+			return warmingUp(n, "kube-apiserver") && !evidence.HostListeners.Get(n.Host).OnPort(cluster.APIPort)
+		}) {
 			seen.show(node.Name, failures...)
 			seen.Summary = fmt.Sprintf("The API server does not answer %s.", someOf(seen.Nodes))
 		}

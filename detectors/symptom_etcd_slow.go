@@ -59,7 +59,7 @@ func tellSlowRequests(f Facts) string {
 const etcdSlowRequest = 100 * time.Millisecond
 
 // etcdSlowLive goes by reads made now, since etcd's metrics count from its start.
-func etcdSlowLive(b *evidence.Bundle) Observation {
+func etcdSlowLive(b *scene) Observation {
 	var seen Observation
 	members, well := 0, 0
 	for _, h := range b.Hosts {

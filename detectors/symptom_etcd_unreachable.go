@@ -1,5 +1,12 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/falterlab/falter/detectors/evidence"
+)
+
 var (
 	etcdBack  = []Ref{etcdServing, apiServerUp, clusterBuilt, kubeadmJoined, serverUp}
 	peersBack = []Ref{peerActive}
@@ -40,4 +47,25 @@ var _ = registerSymptom(Symptom{
 		{Name: "request", Phrases: []string{"addrConn.createTransport failed", "Timeout when waiting for", "TLS handshake timeout", "exceeded header timeout", "context deadline exceeded"}, Regexp: `(?P<host>` + hostName + `):(?P<port>2379)\b`,
 			Unless: `canceled|use of closed`, Says: "Requests to etcd at {host}:{port} get no answer"},
 	},
+	Live: etcdDoesNotAnswer,
 })
+
+func etcdDoesNotAnswer(b *scene) (seen Observation) {
+	members, answering := 0, 0
+	for _, node := range b.known.Nodes {
+		etcd, load := evidence.HostEtcd.Get(node.Host), evidence.HostEtcdLoad.Get(node.Host)
+		if node.Etcd || !node.Access.Entered {
+			members++
+		}
+		switch {
+		case len(load.Reads) > 0:
+			answering++
+		case !node.Etcd || starting(node) != "" || etcd.PID != 0 && (load.Unhealthy == "" || warmingUp(node, "etcd")):
+		default:
+			seen.show(node.Name, measured(node, "etcd health check", "%s", cmp.Or(load.Unhealthy, "etcd does not run"))...)
+			seen.Summary = fmt.Sprintf("etcd on %s does not answer.", someOf(seen.Nodes))
+		}
+	}
+	seen.Absent = members > 0 && answering == members
+	return seen
+}

@@ -1,5 +1,11 @@
 package detectors
 
+import (
+	"fmt"
+
+	"github.com/falterlab/falter/detectors/evidence"
+)
+
 var _ = registerSymptom(Symptom{
 	ID: KubeletUnhealthy,
 	Page: Page{
@@ -27,7 +33,23 @@ var _ = registerSymptom(Symptom{
 		{Name: "port", Phrases: []string{":10250: i/o timeout", ":10250: connect: no route", ":10250: getsockopt: no route", ":10250: connect: connection timed", ":10250: getsockopt: connection timed", ":10250: connect: connection refused", ":10250: getsockopt: connection refused"},
 			Regexp: `(?P<host>` + hostName + `):10250: `, Says: "The kubelet's port on {host} cannot be reached", Favors: []Cause{PortBlocked}},
 	},
+	Live: kubeletsFail,
 })
 
 // startingUp matches what every kubelet says before its first look at the containers.
 const startingUp = `yet to be successful|may not have completed yet|2562047h`
+
+func kubeletsFail(b *scene) Observation {
+	seen := Observation{Absent: b.allExamined()}
+	for _, node := range b.known.Nodes {
+		kubelet, unit := evidence.HostKubelet.Get(node.Host), evidence.HostUnits.Get(node.Host)["kubelet.service"]
+		seen.Absent = seen.Absent && (kubelet.Healthy || !node.Kubelet)
+		if kubelet.ConfigFile != "" && node.Standalone() && !kubelet.Healthy && !warmingUp(node, "kubelet") {
+			seen.show(node.Name, measured(node, "kubelet", "its health check fails; the unit is %s (%s), after %d restarts", unit.Active, unit.Sub, unit.Restarts)...)
+			seen.Summary = fmt.Sprintf("The kubelet of %s is not healthy.", someOf(seen.Nodes))
+		}
+	}
+	// Healthy kubelets say nothing of the machine that a given log came from, if that has not joined.
+	seen.Absent = seen.Absent && (len(b.known.Nodes) > 1 || !givenLogsShow(b, KubeletUnhealthy))
+	return seen
+}

@@ -1,5 +1,13 @@
 package detectors
 
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/falterlab/falter/detectors/evidence"
+)
+
 var _ = registerSymptom(Symptom{
 	ID: NodeNotReady,
 	Page: Page{
@@ -24,7 +32,32 @@ var _ = registerSymptom(Symptom{
 			`(?:timed? ?out|gave up|failed)`+gap+`wait(?:ing)? (?:for|on)`+gap+`\bnodes?\b`+gap+`\bready`,
 			"become ready", "to be ready").unless(`to join`),
 	},
+	Live: nodesAreNotReady,
 })
 
 var listedReady = signal(Message{Name: "listed-ready", Phrases: []string{" Ready <none>", " Ready control-plane", " Ready master", " Ready worker", " Ready agent", " Ready node", " Ready controlplane", " Ready etcd"},
 	Regexp: `(?P<node>` + hostName + `) Ready \S+ (?:\d+[smhdy])+ v\d`})
+
+// gettingReady is how long a node may be NotReady after a start or a restart.
+const gettingReady = 2 * time.Minute
+
+func nodesAreNotReady(b *scene) (seen Observation) {
+	listed, ready := 0, 0
+	for _, kube := range b.Kube {
+		for _, node := range kube.Nodes {
+			if listed++; node.Ready {
+				ready++
+			} else if since := b.CollectedAt.Sub(node.Since); since > gettingReady && !slices.Contains(seen.Nodes, node.Name) {
+				seen.show(node.Name, Quote{Source: "node " + node.Name, Text: fmt.Sprintf("NotReady for %s: %s", roughly(since), node.Message)})
+				seen.Summary = fmt.Sprintf("NotReady: %s.", someOf(seen.Nodes))
+			}
+		}
+	}
+	seen.Absent = listed > 0 && ready == listed && !b.managesOthers()
+	return seen
+}
+
+// managesOthers reports whether a given kubeconfig is that of a management cluster, whose own nodes are not the ones in question.
+func (b *scene) managesOthers() bool {
+	return slices.ContainsFunc(b.Kube, func(k evidence.Kube) bool { return k.Managed != nil })
+}

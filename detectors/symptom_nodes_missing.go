@@ -1,5 +1,11 @@
 package detectors
 
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
 // keptOut lists why machines that exist do not register, likeliest first.
 var keptOut = []Cause{PortBlocked, RouteMissing, IAMDenied, DNSFailure}
 
@@ -90,5 +96,24 @@ var _ = registerSymptom(Symptom{
 			`\b(?:nodes?|instances?|workers?|machines?)\b`+gap+`(?:(?:are|is|were|have|has) not (?:yet )?(?:registered|joined)|(?:did not|didn.t|never|failed to) (?:register|join))`,
 			"not registered", "not joined", "not yet registered", "did not register", "did not join", "didn't join", "never joined", "never registered", "failed to join the cluster").unless(`(?i)csi|driver|plugin|provider|subscription|scheme`),
 	},
-	Live: nodesMissingCloud,
+	Live: nodesAreMissing,
 })
+
+// provisioning is how long a machine of a managed cluster may take to become a node.
+const provisioning = 15 * time.Minute
+
+func nodesAreMissing(b *scene) Observation {
+	seen := nodesMissingCloud(b)
+	for _, kube := range b.Kube {
+		for _, managed := range kube.Managed {
+			for _, machine := range managed.Machines {
+				if machine.Node == "" && b.CollectedAt.Sub(managed.CreatedAt) > provisioning {
+					text := fmt.Sprintf("%s %v is not a node: %s", strings.Join(machine.Roles, ", "), machine.Addresses, strings.Join(machine.Problems, "; "))
+					seen.show(machine.Name, Quote{Source: kube.Source + ": machine " + machine.Name, Text: text})
+					seen.Summary = fmt.Sprintf("In cluster %s, %s has not become a node.", managed.Name, someOf(seen.Nodes))
+				}
+			}
+		}
+	}
+	return seen
+}

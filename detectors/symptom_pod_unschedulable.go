@@ -1,5 +1,11 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
 var _ = registerSymptom(Symptom{
 	ID: PodUnschedulable,
 	Page: Page{
@@ -31,7 +37,28 @@ var _ = registerSymptom(Symptom{
 		{Name: "nodes-full", Phrases: []string{"nodes are available"}, Regexp: `available:.*(?:Insufficient|Too many pods)`, Hint: true, Favors: []Cause{NodeGroupAtMax, PodTooLarge}},
 		{Name: "nodes-unsuited", Phrases: []string{"nodes are available"}, Regexp: `available:.*(?:taint|didn't match|affinity)`, Unless: `Insufficient|Too many pods`, Hint: true, Favors: []Cause{PlacementMismatch}},
 	},
+	Live: podsStayPending,
 })
 
 // cloudSide lists why a cloud does not deliver a machine, likeliest first.
 var cloudSide = []Cause{QuotaExceeded, CapacityUnavailable, SubnetExhausted, IAMDenied}
+
+// scheduling is how long an autoscaler may take to ask for a node.
+const scheduling = 2 * time.Minute
+
+func podsStayPending(b *scene) Observation {
+	seen := Observation{Absent: len(b.Kube) > 0 && !b.managesOthers()}
+	for _, r := range rejections(b) {
+		_, growing := r.growing()
+		if seen.Absent = seen.Absent && growing; r.waited < scheduling || growing && r.waited < provisioning || len(seen.Shown) == maxNamed {
+			continue
+		}
+		seen.Summary = cmp.Or(seen.Summary, fmt.Sprintf("The scheduler has found no node for %s in %s.", podName(r.pod), roughly(r.waited)))
+		if seen.Shown = append(seen.Shown, r.verdict); len(r.allowed) == 0 {
+			seen.Favors = appendNew(seen.Favors, PlacementMismatch)
+		} else if len(r.roomy) == 0 {
+			seen.Favors = appendNew(seen.Favors, PodTooLarge)
+		}
+	}
+	return seen
+}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/falterlab/falter/detectors/evidence"
-	"github.com/falterlab/falter/detectors/internal/cluster"
 )
 
 var _ = registerSymptom(Symptom{
@@ -60,9 +59,9 @@ var _ = registerSymptom(Symptom{
 	Live: sshUnavailableLive,
 })
 
-func sshUnavailableLive(b *evidence.Bundle) Observation {
+func sshUnavailableLive(b *scene) Observation {
 	seen := Observation{Absent: allEnteredBySSH(b)}
-	known := cluster.New(b.Hosts)
+	known := b.known
 	for _, node := range known.Nodes {
 		if access := node.Access; access.Transport == evidence.TransportSSH && !access.Entered && access.Failure != evidence.AccessNotTried {
 			seen.show(node.Name, Quote{Source: "ssh " + node.Name, Text: access.Error})

@@ -1,5 +1,15 @@
 package detectors
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/falterlab/falter/detectors/evidence"
+	"github.com/falterlab/falter/detectors/internal/cluster"
+)
+
 var _ = register(Detector{
 	Cause: VersionSkew,
 	Page: Page{
@@ -33,5 +43,34 @@ var _ = register(Detector{
 				`NodePoolMcVersionIncompatible|(?:unsupported|violates?(?: the)?) version skew|unsupported kubernetes version|kubernetes \S+ is too (?:new|old)|unable to safely downgrade`,
 			"not compatible", "incompatible", "should be equal to", "have a greater", "be greater than", "be newer than", "be higher than", "version skew", "unsupported Kubernetes version", "is too new", "is too old", "safely downgrade").unless(`kubectl|(?i:\bchart\b|addon)`),
 	},
-	Fix: steps(onNode(thisNode, Manual, "Compare these with the control plane's version. Install the matching release, and hold the packages.", "kubeadm version -o short; kubelet --version; containerd --version")),
+	Fix:    steps(onNode(thisNode, Manual, "Compare these with the control plane's version. Install the matching release, and hold the packages.", "kubeadm version -o short; kubelet --version; containerd --version")),
+	OnNode: versionsDoNotFit,
 })
+
+// minorOf returns 34 for v1.34.3, and 0 for what is no version of Kubernetes.
+func minorOf(version string) (minor int) {
+	_, _ = fmt.Sscanf(version, "v1.%d", &minor)
+	return minor
+}
+
+// versionsDoNotFit applies Kubernetes' skew policy: a kubelet is no newer than the API server, and
+// at most three minor releases older, or two before 1.25.
+func versionsDoNotFit(b *scene, node *cluster.Node) *Finding {
+	version, server := evidence.HostKubelet.Get(node.Host).Version, apiAnswer(node).Version
+	for _, other := range b.controlPlanes() {
+		server = cmp.Or(server, apiAnswer(other).Version)
+	}
+	ours, theirs, allowed := minorOf(version), minorOf(server), 3
+	if ours < 25 {
+		allowed = 2
+	}
+	if !node.Standalone() || ours == 0 || theirs == 0 || ours <= theirs && theirs-ours <= allowed {
+		return nil
+	}
+	return &Finding{
+		Summary:  fmt.Sprintf("The kubelet of %s is %s, and the API server %s works only with kubelets from v1.%d to v1.%d.", node.Name, version, server, theirs-allowed, theirs),
+		Evidence: slices.Concat(measured(node, "kubelet --version", "%s", version), measured(node, "API server", "%s", server)),
+		Fix: []Step{at(node, Manual, "Install the control plane's version from that release's package repository, and restart the kubelet.",
+			"apt-get install --allow-downgrades --allow-change-held-packages %s %s", "kubelet="+strings.TrimPrefix(server, "v")+"-*", "kubeadm="+strings.TrimPrefix(server, "v")+"-*")},
+	}
+}

@@ -30,6 +30,9 @@ func (l *Lab) sources(s *scenarios.Scenario) []string {
 	if s.Cloud != nil && has(scenarios.CloudAccess) {
 		args = append(args, providers.Of(*s.Cloud).DiagnoseFlags(cloud.OperatorAccess)...)
 	}
+	if has(scenarios.KubeconfigAccess) {
+		args = append(args, kubeconfigFlag)
+	}
 	// Nobody logs in to the machines of a managed cluster.
 	if has(scenarios.SSHAccess) && (s.Cloud == nil || s.Cloud.Groups == nil) {
 		for _, node := range l.plan.Nodes {
@@ -41,7 +44,17 @@ func (l *Lab) sources(s *scenarios.Scenario) []string {
 
 // Collect runs `falter collect` on the operator's node, and returns the bundle's file.
 func (l *Lab) Collect(ctx context.Context) ([]byte, error) {
-	return l.falter(ctx, nil, append([]string{"collect", "--out", "-"}, l.record.Sources...)...)
+	return l.falter(ctx, nil, append([]string{"collect", "--out", "-"}, l.presentSources(ctx)...)...)
+}
+
+const kubeconfigFlag = "--kubeconfig=" + provision.KubeconfigPath
+
+// presentSources leaves out the files that the provisioner has not got far enough to write.
+func (l *Lab) presentSources(ctx context.Context) []string {
+	absent, _ := l.operator().Run(ctx, `for file; do [ -s "$file" ] || echo "$file"; done`, provision.KubeconfigPath, provision.LogPath) // the collection fails likewise
+	return slices.DeleteFunc(slices.Clone(l.record.Sources), func(arg string) bool {
+		return slices.Contains(strings.Fields(absent), strings.TrimPrefix(arg, "--kubeconfig="))
+	})
 }
 
 // Diagnose runs the detectors blind: on the operator's node, in processes that have only what an operator has.

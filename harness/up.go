@@ -95,6 +95,14 @@ func (l *Lab) stand(ctx context.Context, s *scenarios.Scenario) error {
 		}
 		l.saveState(ctx)
 	}
+	if late := faultsAt(s, scenarios.Provisioned); l.failure == nil {
+		if err := l.inject(ctx, late); err != nil {
+			return err
+		}
+		if err := l.prove(ctx, late); err != nil {
+			return err
+		}
+	}
 	switch {
 	case l.failure != nil && len(l.injected) == 0:
 		return l.failure

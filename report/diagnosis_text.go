@@ -10,6 +10,10 @@ func (c *console) diagnosis(view diagnosisView) {
 		c.problem(p)
 		c.blank()
 	}
+	for _, note := range view.Notes {
+		c.prose(plain, "", "On its way: "+note)
+		c.blank()
+	}
 	if view.Caveat != "" {
 		c.prose(bold, "", view.Headline)
 		c.prose(plain, "", view.Caveat)

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/falterlab/falter/detectors"
@@ -20,6 +21,7 @@ type diagnosisView struct {
 	Caveat  string
 	Collect []step
 	Skipped []evidence.Skip
+	Notes   []string
 }
 
 // problem is a cause with its fix, or a symptom with the checks that would settle it.
@@ -80,7 +82,7 @@ func (s step) Lead() string {
 }
 
 func viewDiagnosis(r detectors.Report) diagnosisView {
-	view := diagnosisView{Headline: headline(r), Problems: viewProblems(r.Findings, r.Symptoms), Skipped: r.Skipped}
+	view := diagnosisView{Headline: headline(r), Problems: viewProblems(r.Findings, r.Symptoms), Skipped: r.Skipped, Notes: r.Notes}
 	if r.Clean() {
 		view.Caveat = "That does not show that the cluster is healthy: only that this evidence holds no failure that falter knows."
 		view.Collect = collectNext(r.Examined)
@@ -194,7 +196,7 @@ func headline(r detectors.Report) string {
 	if hosts := r.Examined.Hosts; len(hosts) > 0 {
 		read = append(read, fmt.Sprintf("on %s (%s)", count(len(hosts), "host"), strings.Join(hosts, ", ")))
 	}
-	if clouds := r.Examined.Clouds; len(clouds) > 0 {
+	if clouds := slices.Concat(r.Examined.Clusters, r.Examined.Clouds); len(clouds) > 0 {
 		read = append(read, "in "+joinAnd(clouds))
 	}
 	return strings.TrimSpace("Found "+cmp.Or(joinAnd(found), "no known failure")+" "+joinAnd(read)) + "."

@@ -10,6 +10,9 @@ func (m *markdown) diagnosis(view diagnosisView) {
 	for _, p := range view.Problems {
 		m.problem(p)
 	}
+	for _, note := range view.Notes {
+		m.paragraph(prose("On its way: " + note))
+	}
 	if view.Caveat != "" {
 		m.heading(2, prose(view.Headline))
 		m.paragraph(view.Caveat)

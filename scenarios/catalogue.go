@@ -15,7 +15,7 @@ import (
 	"github.com/falterlab/falter/internal/spelling"
 )
 
-//go:embed *.yaml
+//go:embed *.yaml replays
 var catalogue embed.FS
 
 // Names lists the catalogue's scenarios. Each one's file is named after it.

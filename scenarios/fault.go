@@ -12,10 +12,11 @@ type Moment string
 
 // The moments, in order.
 const (
-	BeforeBoot Moment = "before-boot"
-	BeforeInit Moment = "before-init"
-	BeforeJoin Moment = "before-join"
-	Running    Moment = "running"
+	BeforeBoot  Moment = "before-boot"
+	BeforeInit  Moment = "before-init"
+	BeforeJoin  Moment = "before-join"
+	Running     Moment = "running"     // before the last check: that every node is Ready, and a pod runs
+	Provisioned Moment = "provisioned" // after it, so that no provisioner's log shows the fault
 )
 
 // Fault is one entry of a scenario's faults: `when`, and one key that names its kind.

@@ -62,7 +62,7 @@ func faultSchema() *jsonschema.Schema {
 		Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema,
 		Required: []string{"when"}, MinProperties: &keys, MaxProperties: &keys,
 	}
-	s.Properties.Set("when", oneOf("moment", []Moment{BeforeBoot, BeforeInit, BeforeJoin, Running}, func(m Moment) string { return string(m) }))
+	s.Properties.Set("when", oneOf("moment", []Moment{BeforeBoot, BeforeInit, BeforeJoin, Running, Provisioned}, func(m Moment) string { return string(m) }))
 	for _, kind := range faults.Kinds() {
 		settings := reflectSchema(kind.New())
 		settings.Description = kind.Summary

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"time"
+
+	"github.com/falterlab/falter/harness/faults/slowlink"
 
 	"github.com/spf13/cobra"
 
@@ -77,6 +80,22 @@ var _ = addNodeCommand(func() *cobra.Command {
 			}
 			signal.Reset() // it has nothing to tidy up
 			return cloud.Serve(setup, providers.Of(setup.Spec))
+		},
+	}
+})
+
+var _ = addNodeCommand(func() *cobra.Command {
+	return &cobra.Command{
+		Use:   "slow-link INTERFACE DELAY",
+		Short: "Delay the packets that are routed to a TUN interface",
+		Args:  cobra.ExactArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			delay, err := time.ParseDuration(args[1])
+			if err != nil {
+				return err
+			}
+			signal.Reset() // it has nothing to tidy up
+			return slowlink.Serve(args[0], delay)
 		},
 	}
 })

@@ -11,6 +11,7 @@ type Bundle struct {
 	Logs        []Log     `json:"logs,omitempty"`
 	Hosts       []Host    `json:"hosts,omitempty"`
 	Clouds      []Cloud   `json:"clouds,omitempty"`
+	Kube        []Kube    `json:"kube,omitempty"`
 	Skipped     []Skip    `json:"skipped,omitempty"`
 }
 
@@ -25,10 +26,11 @@ func (b *Bundle) Add(other *Bundle) {
 	b.Logs = append(b.Logs, other.Logs...)
 	b.Hosts = append(b.Hosts, other.Hosts...)
 	b.Clouds = append(b.Clouds, other.Clouds...)
+	b.Kube = append(b.Kube, other.Kube...)
 	b.Skipped = append(b.Skipped, other.Skipped...)
 }
 
 // Empty reports whether b holds nothing to judge.
 func (b *Bundle) Empty() bool {
-	return len(b.Logs) == 0 && len(b.Hosts) == 0 && len(b.Clouds) == 0
+	return len(b.Logs) == 0 && len(b.Hosts) == 0 && len(b.Clouds) == 0 && len(b.Kube) == 0
 }

@@ -27,6 +27,7 @@ type Cloud struct {
 	Quotas     []Quota     `json:"quotas,omitempty"`
 	Identities []Identity  `json:"identities,omitempty"`
 	Subnets    []Subnet    `json:"subnets,omitempty"`
+	Guests     []Guest     `json:"guests,omitempty"`
 }
 
 // Name tells this cluster from the others in a report.

@@ -28,6 +28,8 @@ type Access struct {
 	Port     uint16 `json:"port,omitempty"`
 	// Address is what HostName resolves to on the operator's machine.
 	Address netip.Addr `json:"address,omitzero"`
+	// PublicKey is the first that SSH offers, and is read only when the host refuses it.
+	PublicKey string `json:"publicKey,omitempty"`
 	// Proxied is set when SSH goes through a jump host or a proxy command.
 	Proxied bool `json:"proxied,omitempty"`
 }

@@ -49,9 +49,12 @@ func (ds Dials) To(addr netip.AddrPort) Dial {
 	return Dial{To: addr}
 }
 
-// APIAnswer is the outcome of one HTTPS request for /livez.
+// APIAnswer is the outcome of one HTTPS request for /version.
 type APIAnswer struct {
 	To netip.AddrPort `json:"to"`
 	// Status is the HTTP status, or 0 if none came.
 	Status int `json:"status"`
+	// Version and Certificate are the server's, where it shows them.
+	Version     string      `json:"version,omitempty"`
+	Certificate Certificate `json:"certificate,omitzero"`
 }

@@ -1,6 +1,9 @@
 package evidence
 
-import "time"
+import (
+	"net/netip"
+	"time"
+)
 
 var (
 	// HostEtcd is set on a host that runs an etcd member, or is set up to.
@@ -9,6 +12,10 @@ var (
 	HostEtcdSync = newFact[SyncProbe]("etcdSync")
 	// HostEtcdLoad is how a running etcd fares.
 	HostEtcdLoad = newFact[EtcdLoad]("etcdLoad")
+	// HostEtcdPeers is the requests from a member's host to each member's peer port, its own included.
+	HostEtcdPeers = newFact[[]PeerTrips]("etcdPeers")
+	// HostEtcdDamage says what is wrong with the files of a member, or nothing.
+	HostEtcdDamage = newFact[string]("etcdDamage")
 )
 
 // Etcd is one member, be it a unit, a static pod, a container or a part of k3s.
@@ -39,6 +46,11 @@ type EtcdLoad struct {
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 	// Reads times the health checks that succeeded, each a read through the quorum.
 	Reads []time.Duration `json:"reads,omitempty"`
+	// Unhealthy is why a health check failed, in etcd's words where it gave any.
+	Unhealthy string `json:"unhealthy,omitempty"`
+	// Ran and Waited are how long etcd's threads had a CPU, and queued for one, during the requests.
+	Ran    time.Duration `json:"ran,omitempty"`
+	Waited time.Duration `json:"waited,omitempty"`
 	// Cgroups are etcd's cgroup and its ancestors, where they limit CPU or I/O.
 	Cgroups []CgroupLimit `json:"cgroups,omitempty"`
 }
@@ -60,4 +72,12 @@ type Throttling struct {
 	Periods   int64         `json:"periods"`
 	Throttled int64         `json:"throttled"`
 	Time      time.Duration `json:"time"`
+}
+
+// PeerTrips is a few requests over one connection, each timed without the connection's set-up.
+type PeerTrips struct {
+	To    netip.AddrPort  `json:"to"`
+	Trips []time.Duration `json:"trips,omitempty"`
+	// LostPercent is the share of pings that did not come back.
+	LostPercent int `json:"lostPercent,omitempty"`
 }

@@ -1,5 +1,10 @@
 package evidence
 
+import (
+	"strings"
+	"time"
+)
+
 // HostUnits is the state of the systemd units that matter to a cluster, where they are installed.
 var HostUnits = newFact[Units]("units")
 
@@ -14,6 +19,14 @@ type Unit struct {
 	FileState string `json:"fileState,omitempty"` // enabled, disabled, masked, static
 	Result    string `json:"result,omitempty"`    // success, exit-code, start-limit-hit
 	Restarts  int    `json:"restarts,omitempty"`
+	// Queued is set while systemd has a job for it, as at boot.
+	Queued bool `json:"queued,omitempty"`
+	// Changed is the machine's uptime when its state last changed.
+	Changed time.Duration `json:"changed,omitempty"`
+	// MaxTasks and MaxFiles are its limits, or 0 for none.
+	Tasks    int `json:"tasks,omitempty"`
+	MaxTasks int `json:"maxTasks,omitempty"`
+	MaxFiles int `json:"maxFiles,omitempty"`
 	// Flags are those of its ExecStart, as in Program.
 	Flags map[string]string `json:"flags,omitempty"`
 }
@@ -21,4 +34,12 @@ type Unit struct {
 // Wanted reports whether the unit runs, tries to, or would at the next boot.
 func (u Unit) Wanted() bool {
 	return u.FileState == "enabled" || u.Active != "" && u.Active != "inactive"
+}
+
+// Failing reports whether the unit's last run ended badly.
+func (u Unit) Failing() bool { return u.Active == "failed" || strings.HasPrefix(u.Sub, "auto-restart") }
+
+// Starting reports whether the unit is on its way up for the first time.
+func (u Unit) Starting() bool {
+	return (u.Queued || u.Active == "activating") && !u.Failing() && u.Restarts == 0
 }

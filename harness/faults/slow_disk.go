@@ -17,6 +17,7 @@ type SlowDisk struct {
 	Node      string   `json:"node" jsonschema:"required,format=node"`
 	Path      string   `json:"path" jsonschema:"required" jsonschema_description:"The folder, such as /var/lib/etcd."`
 	SyncDelay Duration `json:"syncDelay" jsonschema:"required" jsonschema_description:"Added to each sync, such as 150ms."`
+	Shared    bool     `json:"shared" jsonschema_description:"The disk does one sync at a time, and a neighbour keeps it busy: each sync waits for the others'."`
 }
 
 const longestSyncDelay = 20 * time.Second
@@ -60,7 +61,11 @@ func (s SlowDisk) setDelay(ctx context.Context, lab Lab, delay Duration) error {
 
 // Inject implements Fault.
 func (s SlowDisk) Inject(ctx context.Context, lab Lab) error {
-	return s.setDelay(ctx, lab, s.SyncDelay)
+	if err := s.setDelay(ctx, lab, s.SyncDelay); err != nil || !s.Shared {
+		return err
+	}
+	return run(ctx, lab.Node(s.Node), `touch "$2/shared"
+		systemd-run --quiet --unit backup sh -c 'for n in $(seq 24); do dd if=/dev/zero of="$0/.backup$n" bs=512 oflag=dsync & done; wait' "$1"`, s.Path, s.stateDir())
 }
 
 // Prove times one synced write.
@@ -75,4 +80,9 @@ func (s SlowDisk) Prove(ctx context.Context, lab Lab) error {
 }
 
 // Lift implements Fault.
-func (s SlowDisk) Lift(ctx context.Context, lab Lab) error { return s.setDelay(ctx, lab, 0) }
+func (s SlowDisk) Lift(ctx context.Context, lab Lab) error {
+	if s.Shared {
+		return run(ctx, lab.Node(s.Node), `systemctl stop backup; rm -f "$1"/.backup* "$2/shared"; echo 0s >"$2/delay"`, s.Path, s.stateDir())
+	}
+	return s.setDelay(ctx, lab, 0)
+}

@@ -31,10 +31,8 @@ func kubeadmInit(phases ...string) string {
 // configureServers checks each server and gives it certificates and manifests. The first makes
 // the certificate authorities, and the others get copies.
 func (p *provisioner) configureServers(ctx context.Context) error {
-	for _, role := range []Role{Etcd, ControlPlane} {
-		if len(p.with(role)) == 0 {
-			return fmt.Errorf("no node has the role %s", role)
-		}
+	if err := p.awaitRoles(ctx); err != nil {
+		return err
 	}
 	servers := p.where(Node.isServer)
 	if err := p.configureServer(ctx, servers[0], ""); err != nil || len(servers) == 1 {

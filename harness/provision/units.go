@@ -44,7 +44,7 @@ func (p *provisioner) installUnits(ctx context.Context, node Node) error {
 	if err != nil {
 		return err
 	}
-	script := "if [ ! -e " + markers + "/units ]; then\n"
+	script := "if [ ! -e /etc/systemd/system/" + first[len(first)-1] + ".service ]; then\n"
 	for manifest := range strings.SplitSeq(strings.TrimSuffix(manifests, "---\n"), "\n---\n") {
 		var pod corev1.Pod
 		if err := yaml.Unmarshal([]byte(manifest), &pod); err != nil || len(pod.Spec.Containers) == 0 {
@@ -54,7 +54,7 @@ func (p *provisioner) installUnits(ctx context.Context, node Node) error {
 		script += writeFile("/etc/systemd/system/"+pod.Name+".service", unit)
 	}
 	script += "cd /etc/systemd/system && for name in " + all + "; do chmod 644 $name.service; done\n" +
-		"systemctl enable --quiet " + all + " && touch " + markers + "/units\nfi\n" +
+		"systemctl enable --quiet " + all + "\nfi\n" +
 		"systemctl start " + strings.Join(first, " ")
 	_, err = p.run(ctx, node, script)
 	return err

@@ -13,6 +13,7 @@ type Wait string
 
 // The waits.
 const (
+	ForRoles     Wait = "roles" // each has a node
 	ForSSH       Wait = "ssh"
 	ForAPIServer Wait = "api-server" // it is ready
 	ForDiscovery Wait = "discovery"  // a joining node finds and trusts the API server
@@ -25,7 +26,7 @@ const (
 
 // longEnoughToFail is how long a stalled wait takes to give the error that a user would see.
 var longEnoughToFail = map[Wait]time.Duration{
-	ForSSH: time.Second, ForAPIServer: 6 * time.Second, ForDiscovery: 2 * time.Second, ForKubelet: 3 * time.Second,
+	ForRoles: time.Second, ForSSH: time.Second, ForAPIServer: 6 * time.Second, ForDiscovery: 2 * time.Second, ForKubelet: 3 * time.Second,
 	ForBootstrap: 4 * time.Second, ForAPICall: 4 * time.Second, ForNodes: 3 * time.Second, ForPod: 4 * time.Second,
 }
 

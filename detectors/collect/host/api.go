@@ -25,15 +25,29 @@ var _ = register(probe{
 			return ""
 		}
 		return `have curl || skip "curl is not installed"
-ask() { say "$1 $(curl -q -gsk --noproxy '*' --max-time 3 -o /dev/null -w '%{http_code}' "https://$1/livez/ping")"; }
+ask() {
+	answer=$(curl -q -gsk --noproxy '*' --max-time 3 -w '\n%{http_code}' "https://$1/version" | sed -n 's/.*"gitVersion": *"\([^"]*\).*/\1/p; $p' | tr '\n' ' ')
+	say "$1 $answer"
+	case $answer in 000*) ;; *) say "$1 certificate $(within 2 openssl s_client -connect "$1" 2>&1 | sed -n '/^-----BEGIN/,/^-----END/p' | tr '\n' ,)" ;; esac
+}
 ` + script.String() + "wait"
 	},
 	parse: func(g *gathered, out output) error {
 		var answers []evidence.APIAnswer
-		for address, status := range out.pairs(" ") {
-			if to, err := netip.ParseAddrPort(address); err == nil {
-				answers = append(answers, evidence.APIAnswer{To: to, Status: parseInt(status)})
+		for line := range out.lines() {
+			words := strings.Fields(line)
+			to, err := netip.ParseAddrPort(words[0])
+			if err != nil || len(words) < 2 {
+				continue
 			}
+			if i := slices.IndexFunc(answers, func(a evidence.APIAnswer) bool { return a.To == to }); i >= 0 {
+				_, text, _ := strings.Cut(line, " certificate ")
+				if served := parseCertificates([]byte(strings.ReplaceAll(text, ",", "\n"))); served != nil {
+					answers[i].Certificate = served[0]
+				}
+				continue
+			}
+			answers = append(answers, evidence.APIAnswer{To: to, Status: parseInt(words[len(words)-1]), Version: strings.Join(words[1:len(words)-1], " ")})
 		}
 		slices.SortFunc(answers, func(a, b evidence.APIAnswer) int { return a.To.Compare(b.To) })
 		evidence.HostAPIAnswers.Set(&g.Host, answers)

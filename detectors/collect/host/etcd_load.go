@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"path"
@@ -29,16 +30,17 @@ while IFS=: read -r _ controllers group; do
 		group=${group%/*}
 	done
 done <"/proc/$pid/cgroup"
-show "$@"
+queued() { section "$1"; cat /proc/$pid/task/*/schedstat; }
+show "$@"; queued before
 if [ -n "$url" ] && have curl; then
 	section answers
 	ask -w '\nread %{http_code} %{time_pretransfer} %{time_total}\n' "$url/health" "$url/health" "$url/health" |
-		grep '^read ' &
+		grep -e '^read ' -e '"health":"false"' &
 	ask "$url/metrics" | grep -E '^(etcd_(server|disk|mvcc_db|network_peer)_|process_(cpu|start_time)_)' | grep -v '_bucket{' |
 		while read -r line; do echo "$line"; done
 	wait
 fi
-show "$@"`
+queued after; show "$@"`
 
 var _ = register(probe{
 	name:      "etcd-load",
@@ -62,12 +64,19 @@ var _ = register(probe{
 		load := evidence.EtcdLoad{Metrics: map[string]float64{}, Cgroups: parseCgroupLimits(out)}
 		for line := range out.section("answers").lines() {
 			words := strings.Fields(line)
-			if len(words) == 4 && words[0] == "read" && words[1] == "200" {
+			if _, reason, ok := strings.Cut(line, `"reason":"`); ok {
+				load.Unhealthy, _, _ = strings.Cut(reason, `"`)
+			} else if len(words) == 4 && words[0] == "read" && words[1] != "200" {
+				load.Unhealthy = cmp.Or(load.Unhealthy, "no healthy answer within a second")
+			} else if len(words) == 4 && words[0] == "read" {
 				load.Reads = append(load.Reads, parseSeconds(words[3])-parseSeconds(words[2]))
 			} else if value, err := strconv.ParseFloat(words[len(words)-1], 64); err == nil && len(words) == 2 && !math.IsNaN(value) && !math.IsInf(value, 0) {
 				load.Metrics[words[0]] = value
 			}
 		}
+		ranBefore, waitedBefore := sumSchedules(out.section("before"))
+		ran, waited := sumSchedules(out.section("after"))
+		load.Ran, load.Waited = max(0, ran-ranBefore), max(0, waited-waitedBefore)
 		evidence.HostEtcdLoad.Set(&g.Host, load)
 		return nil
 	},
@@ -114,4 +123,14 @@ func parseThrottling(stat output) evidence.Throttling {
 		Throttled: int64(parseInt(values["nr_throttled"])),
 		Time:      time.Duration(parseInt(values["throttled_time"])) + time.Duration(parseInt(values["throttled_usec"]))*time.Microsecond,
 	}
+}
+
+// sumSchedules adds up the schedstat files of a process's threads.
+func sumSchedules(out output) (ran, waited time.Duration) {
+	for line := range out.lines() {
+		if words := strings.Fields(line); len(words) == 3 {
+			ran, waited = ran+time.Duration(parseInt64(words[0])), waited+time.Duration(parseInt64(words[1]))
+		}
+	}
+	return ran, waited
 }

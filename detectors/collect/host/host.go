@@ -64,7 +64,7 @@ func snapshot(visits []*visit) []evidence.Host {
 func bundleOf(visits []*visit) *evidence.Bundle {
 	bundle := &evidence.Bundle{}
 	for _, v := range visits {
-		bundle.Add(&evidence.Bundle{Hosts: []evidence.Host{v.Host}, Logs: v.logs, Skipped: v.skipped})
+		bundle.Add(&evidence.Bundle{Hosts: []evidence.Host{v.Host}, Logs: v.logs, Kube: v.kube, Skipped: v.skipped})
 	}
 	if !slices.ContainsFunc(bundle.Hosts, func(h evidence.Host) bool { return h.Access.Failure != evidence.AccessNotTried }) {
 		bundle.Hosts = nil // nothing was learnt of any
@@ -132,6 +132,7 @@ func (v *visit) followUp(ctx context.Context, node *cluster.Node, known *cluster
 // run starts every probe that has a script, and then parses their replies.
 func (v *visit) run(ctx context.Context, scriptOf func(probe) string) {
 	replies := make([]*reply, len(probes))
+	v.roundBegan = time.Now()
 	for i, p := range probes {
 		switch script := scriptOf(p); {
 		case script == "":

@@ -16,7 +16,7 @@ var _ = register(probe{
 show /proc/sys/kernel/hostname /proc/sys/kernel/osrelease /proc/uptime /etc/os-release
 section operator; echo "$operator"
 section installed
-for program in kubelet kubeadm k3s rke2 containerd crio docker; do have $program && echo $program; done`,
+for program in kubelet kubeadm k3s rke2 containerd crio docker etcdctl; do have $program && echo $program; done`,
 	parse: func(g *gathered, out output) error {
 		seconds, _, _ := strings.Cut(out.section("/proc/uptime").trimmed(), " ")
 		operator, _ := netip.ParseAddr(out.section("operator").trimmed())

@@ -28,6 +28,9 @@ var _ = register(probe{
 				script += "journal " + name + "\n"
 			}
 		}
+		if evidence.HostMachine.Get(node.Host).SELinuxEnforcing {
+			script += "section ausearch; within 4 ausearch --input-logs --raw -m avc -ts recent | tail -n 300\n"
+		}
 		return script + logFilesScript
 	},
 	parse: func(g *gathered, out output) error {

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/falterlab/falter/detectors/evidence"
 	"github.com/falterlab/falter/detectors/internal/cluster"
@@ -32,6 +33,9 @@ type gathered struct {
 	evidence.Host
 	logs    []evidence.Log
 	skipped []evidence.Skip
+	// kube is what the host's own kubeconfig shows of its cluster.
+	kube       []evidence.Kube
+	roundBegan time.Time
 	// readLog turns the text of a log into its sightings.
 	readLog LogReader
 }
@@ -80,6 +84,9 @@ func (o output) section(name string) output {
 	return ""
 }
 
+// has reports whether there is a part of that name, even an empty one.
+func (o output) has(name string) bool { return strings.Contains("\n"+string(o), "\n==> "+name+" <==") }
+
 func (o output) trimmed() string { return strings.TrimSpace(string(o)) }
 
 // pairs reads lines of a key, the separator and a value.
@@ -106,6 +113,12 @@ func wordAfter(words []string, key string) string {
 // parseInt returns 0 for what is not a number.
 func parseInt(text string) int {
 	n, _ := strconv.Atoi(text)
+	return n
+}
+
+// parseInt64 returns 0 for what is not a number.
+func parseInt64(text string) int64 {
+	n, _ := strconv.ParseInt(text, 10, 64)
 	return n
 }
 

@@ -93,6 +93,7 @@ func (s openSSH) Run(ctx context.Context, script io.Reader, output io.Writer) er
 func (s openSSH) Describe(ctx context.Context, failure error) evidence.Access {
 	access := evidence.Access{Transport: evidence.TransportSSH}
 	config, _ := s.command(ctx, "-G", "--", s.name).Output() // a bad configuration fails Run too
+	var identities []string
 	for line := range strings.Lines(string(config)) {
 		switch key, value, _ := strings.Cut(strings.TrimSpace(line), " "); key {
 		case "user":
@@ -101,6 +102,8 @@ func (s openSSH) Describe(ctx context.Context, failure error) evidence.Access {
 			access.HostName = value
 		case "port":
 			access.Port = parsePort(value)
+		case "identityfile":
+			identities = append(identities, value)
 		case "proxyjump", "proxycommand":
 			access.Proxied = true
 		}
@@ -114,7 +117,25 @@ func (s openSSH) Describe(ctx context.Context, failure error) evidence.Access {
 	if failure != nil {
 		access.Failure = sshFailure(failure, access)
 	}
+	if access.Failure == evidence.AccessDenied {
+		access.PublicKey = firstPublicKey(identities)
+	}
 	return access
+}
+
+// firstPublicKey reads the .pub file of the first identity that has one, without its comment.
+func firstPublicKey(identities []string) string {
+	home, _ := os.UserHomeDir() // without one, no such file is found
+	for _, identity := range identities {
+		if rest, ok := strings.CutPrefix(identity, "~"); ok {
+			identity = home + rest
+		}
+		text, _ := os.ReadFile(identity + ".pub")
+		if words := strings.Fields(string(text)); len(words) >= 2 {
+			return words[0] + " " + words[1]
+		}
+	}
+	return ""
 }
 
 // sshFailure reads the stage that was reached from OpenSSH's complaint.

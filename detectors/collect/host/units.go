@@ -2,6 +2,7 @@ package host
 
 import (
 	"strings"
+	"time"
 
 	"github.com/falterlab/falter/detectors/evidence"
 )
@@ -16,8 +17,8 @@ var _ = register(probe{
 	name: "units",
 	script: `
 [ -d /run/systemd/system ] || exit
-within 8 systemctl show -p Id,LoadState,ActiveState,SubState,UnitFileState,Result,NRestarts,ExecStart \
-	ssh sshd ssh.socket sshd.socket firewalld ufw nftables netfilter-persistent iptables ` +
+within 8 systemctl show -p Id,LoadState,ActiveState,SubState,UnitFileState,Result,NRestarts,ExecStart,Job,StateChangeTimestampMonotonic,TasksCurrent,TasksMax,LimitNOFILESoft \
+	ssh sshd ssh.socket sshd.socket firewalld ufw nftables netfilter-persistent iptables cri-docker ` +
 		strings.Join(clusterUnits, " ") + ` || skip "systemd does not answer"`,
 	parse: func(g *gathered, out output) error {
 		units := evidence.Units{}
@@ -31,6 +32,8 @@ within 8 systemctl show -p Id,LoadState,ActiveState,SubState,UnitFileState,Resul
 			units[state["Id"]] = evidence.Unit{
 				Load: state["LoadState"], Active: state["ActiveState"], Sub: state["SubState"], FileState: state["UnitFileState"],
 				Result: state["Result"], Restarts: parseInt(state["NRestarts"]), Flags: parseFlags(strings.Fields(command)),
+				Queued: parseInt(state["Job"]) > 0, Changed: time.Duration(parseInt64(state["StateChangeTimestampMonotonic"])) * time.Microsecond,
+				Tasks: parseInt(state["TasksCurrent"]), MaxTasks: parseInt(state["TasksMax"]), MaxFiles: parseInt(state["LimitNOFILESoft"]),
 			}
 		}
 		evidence.HostUnits.Set(&g.Host, units)

@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -32,7 +33,7 @@ type Node struct {
 	// Rules is the host's packet filter, which is empty if it was not collected.
 	Rules func() *firewall.Rules
 
-	flows func() []Flow
+	needs func() *needs
 }
 
 // New derives the roles. Flows and rules are worked out when first asked for.
@@ -41,14 +42,14 @@ func New(hosts []evidence.Host) *Cluster {
 	for _, h := range hosts {
 		n := &Node{Host: h, Network: evidence.HostNetwork.Get(h)}
 		n.Rules = sync.OnceValue(func() *firewall.Rules { return firewall.Parse(evidence.HostFirewall.Get(h)) })
-		n.flows = sync.OnceValue(func() []Flow { return c.neededBy(n) })
+		n.needs = sync.OnceValue(func() *needs { return c.neededBy(n) })
 		installed := evidence.HostIdentity.Get(h).Installed
 		_, n.Etcd = evidence.HostEtcd.Of(h)
 		n.ControlPlane = n.Runs("kube-apiserver", "k3s-server", "rke2-server")
 		n.Kubelet = n.Runs("kubelet", "k3s-server", "k3s-agent", "rke2-server", "rke2-agent") || !n.ControlPlane && !n.Etcd &&
 			slices.ContainsFunc(installed, func(name string) bool { return name == "kubelet" || name == "k3s" || name == "rke2" })
 		// The operator's own machine may have Docker without being a node.
-		n.NeedsAPI = n.ControlPlane || n.Kubelet || !n.Etcd && len(installed) > 0 && h.Access.Transport != evidence.TransportLocal
+		n.NeedsAPI = n.ControlPlane || n.Kubelet || !n.Etcd && slices.ContainsFunc(installed, func(name string) bool { return name != "etcdctl" }) && h.Access.Transport != evidence.TransportLocal
 		c.Nodes = append(c.Nodes, n)
 	}
 	return c
@@ -76,6 +77,40 @@ func (n *Node) Flags(programs ...string) (map[string]string, bool) {
 	return nil, false
 }
 
+// Has reports whether a program is on the node's PATH.
+func (n *Node) Has(program string) bool {
+	return slices.Contains(evidence.HostIdentity.Get(n.Host).Installed, program)
+}
+
+// Distro is k3s, rke2 or rke, or else empty.
+func (n *Node) Distro() string {
+	switch {
+	case n.Runs("k3s-server", "k3s-agent"):
+		return "k3s"
+	case n.Runs("rke2-server", "rke2-agent"):
+		return "rke2"
+	case evidence.HostInstall.Get(n.Host).Containers != nil:
+		return "rke"
+	}
+	return ""
+}
+
+// Standalone reports whether the node has a kubelet of its own, as kubeadm sets up, which depends
+// on the host's runtime and settings. The other distributions bring theirs.
+func (n *Node) Standalone() bool { return n.Has("kubelet") && n.Distro() == "" }
+
+// KubeletFlag returns a flag of the kubelet, whether or not that runs.
+func (n *Node) KubeletFlag(name string) string {
+	flags, _ := n.Flags("kubelet")
+	return cmp.Or(flags[name], evidence.HostKubelet.Get(n.Host).Flags[name])
+}
+
+// NodeName is the name under which the node registers.
+func (n *Node) NodeName() string {
+	flags, _ := n.Flags("k3s-server", "k3s-agent", "rke2-server", "rke2-agent")
+	return strings.ToLower(cmp.Or(n.KubeletFlag("hostname-override"), flags["node-name"], evidence.HostIdentity.Get(n.Host).Hostname))
+}
+
 // AllEntered reports whether falter got into every host.
 func (c *Cluster) AllEntered() bool {
 	return !slices.ContainsFunc(c.Nodes, func(n *Node) bool { return !n.Access.Entered })
@@ -97,12 +132,17 @@ func (c *Cluster) Holder(client *Node, addr netip.Addr) *Node {
 // containerLinks are the prefixes of interfaces that carry pods' and containers' traffic, not nodes'.
 var containerLinks = []string{"docker", "br-", "cni", "flannel", "cali", "cilium", "kube-", "vxlan", "tunl", "virbr", "nodelocal", "weave", "podman"}
 
+// ContainerLink reports whether an interface is one of those.
+func ContainerLink(name string) bool {
+	return slices.ContainsFunc(containerLinks, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
 // Addresses returns those at which other machines may reach the node: IPv4, or IPv6 where it has none.
 func (n *Node) Addresses() []netip.Addr {
 	var four, six []netip.Addr
 	for _, a := range n.Network.Addresses {
 		switch addr := a.Prefix.Addr(); {
-		case !addr.IsGlobalUnicast(), slices.ContainsFunc(containerLinks, func(prefix string) bool { return strings.HasPrefix(a.Link, prefix) }):
+		case !addr.IsGlobalUnicast(), ContainerLink(a.Link):
 		case addr.Is4():
 			four = append(four, addr)
 		default:

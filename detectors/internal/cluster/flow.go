@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/falterlab/falter/detectors/evidence"
 	"github.com/falterlab/falter/detectors/internal/firewall"
 )
 
@@ -28,6 +29,12 @@ const (
 	KubeletPort    = 10250
 	SSHPort        = 22
 )
+
+// PortOwners names the programs that may hold each of a cluster's TCP ports, as the kernel shortens their names.
+var PortOwners = map[uint16][]string{
+	2379: {"etcd"}, 2380: {"etcd"}, 2381: {"etcd"}, APIPort: {"kube-apiserver"}, SupervisorPort: {"rke2"},
+	10248: {"kubelet"}, KubeletPort: {"kubelet"}, 10257: {"kube-controller"}, 10259: {"kube-scheduler"},
+}
 
 // clientPort stands for a connection's source port. It is ephemeral on every system.
 const clientPort = 51234
@@ -57,7 +64,27 @@ func (f Flow) Blocked() bool {
 }
 
 // FlowsFrom returns the connections that the node must be able to open. Those for which it has no route are left out.
-func (c *Cluster) FlowsFrom(client *Node) []Flow { return client.flows() }
+func (c *Cluster) FlowsFrom(client *Node) []Flow { return client.needs().flows }
+
+// Unrouted returns the connections that the node needs, and has no route for.
+func (n *Node) Unrouted() []Flow { return n.needs().unrouted }
+
+// APIServerNames returns the hosts and ports under which the node knows the API server or, where it
+// has not got that far, those of the control planes.
+func (c *Cluster) APIServerNames(client *Node) []string {
+	var names []string
+	for _, endpoint := range evidence.HostEndpoints.Get(client.Host) {
+		if !endpoint.ForPeople() {
+			names = append(names, endpoint.HostPort())
+		}
+	}
+	for _, flow := range c.FlowsFrom(client) {
+		if flow.Service == API && names == nil {
+			names = append(names, flow.To.String())
+		}
+	}
+	return slices.Compact(names)
+}
 
 // FromOutside returns the TCP flow to a node from a machine that was not examined.
 func FromOutside(service Service, from netip.Addr, server *Node, port uint16) (Flow, bool) {

@@ -13,11 +13,11 @@ import (
 // needs gathers the flows of one client.
 type needs struct {
 	*Cluster
-	client *Node
-	flows  []Flow
+	client          *Node
+	flows, unrouted []Flow
 }
 
-func (c *Cluster) neededBy(client *Node) []Flow {
+func (c *Cluster) neededBy(client *Node) *needs {
 	n := &needs{Cluster: c, client: client}
 	n.api()
 	n.etcd()
@@ -32,7 +32,7 @@ func (c *Cluster) neededBy(client *Node) []Flow {
 			}
 		}
 	}
-	return n.flows
+	return n
 }
 
 // api adds the servers that the node is set up to dial or, where it has not got that far, every control plane.
@@ -42,6 +42,9 @@ func (n *needs) api() {
 	}
 	configured := map[Service]bool{}
 	for _, endpoint := range evidence.HostEndpoints.Get(n.client.Host) {
+		if endpoint.ForPeople() {
+			continue
+		}
 		service := API
 		if endpoint.Port == SupervisorPort {
 			service = Supervisor
@@ -107,6 +110,8 @@ func (n *needs) addresses(urls string) []netip.AddrPort {
 func (n *needs) add(service Service, to netip.AddrPort) {
 	if flow, ok := n.flow(service, "tcp", to); ok {
 		n.keep(flow)
+	} else if to.Addr().IsValid() {
+		n.unrouted = append(n.unrouted, Flow{Service: service, Protocol: "tcp", Client: n.client, Server: n.Holder(n.client, to.Addr()), To: to})
 	}
 }
 
@@ -126,6 +131,8 @@ func (n *needs) addAt(service Service, protocol string, server *Node, configured
 	}
 	if len(options) > 0 {
 		n.keep(slices.MinFunc(options, func(a, b Flow) int { return cmp.Compare(a.unlikeliness(), b.unlikeliness()) }))
+	} else if len(addresses) > 0 && !n.client.Network.Holds(addresses[0]) {
+		n.unrouted = append(n.unrouted, Flow{Service: service, Protocol: protocol, Client: n.client, Server: server, To: netip.AddrPortFrom(addresses[0], port)})
 	}
 }
 

@@ -5,7 +5,9 @@ package slowfs
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fs"
@@ -14,12 +16,13 @@ import (
 
 // Serve shows source at target until it is unmounted, and calls mounted once it does.
 // The delay is read from delayFile at each sync, so it can change while files are open.
+// While a file named "shared" lies beside it, syncs queue for one another.
 func Serve(source, target, delayFile string, mounted func()) error {
 	root, err := fs.NewLoopbackRoot(source)
 	if err != nil {
 		return err
 	}
-	files := slowSync{RawFileSystem: fs.NewNodeFS(root, &fs.Options{}), delayFile: delayFile}
+	files := slowSync{RawFileSystem: fs.NewNodeFS(root, &fs.Options{}), delayFile: delayFile, queue: &sync.Mutex{}}
 	server, err := fuse.NewServer(files, target, &fuse.MountOptions{DirectMountStrict: true, AllowOther: true, FsName: "volume", Name: "volume"})
 	if err != nil {
 		return fmt.Errorf("mount FUSE on %s (does the host have the fuse module?): %w", target, err)
@@ -36,11 +39,16 @@ func Serve(source, target, delayFile string, mounted func()) error {
 type slowSync struct {
 	fuse.RawFileSystem
 	delayFile string
+	queue     *sync.Mutex
 }
 
 func (s slowSync) Fsync(cancel <-chan struct{}, in *fuse.FsyncIn) fuse.Status {
 	text, _ := os.ReadFile(s.delayFile)
 	delay, _ := time.ParseDuration(strings.TrimSpace(string(text)))
+	if _, err := os.Stat(filepath.Join(filepath.Dir(s.delayFile), "shared")); err == nil {
+		s.queue.Lock()
+		defer s.queue.Unlock()
+	}
 	time.Sleep(delay)
 	return s.RawFileSystem.Fsync(cancel, in)
 }

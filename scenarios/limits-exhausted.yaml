@@ -1,0 +1,14 @@
+name: limits-exhausted
+summary: The new worker has no inotify instance left, so its kubelet cannot start.
+faults:
+  - when: before-join
+    script:
+      node: worker1
+      inject: sysctl -w user.max_inotify_instances=1
+      prove: timeout 0.2 tail -f /etc/hosts 2>&1 | grep 'inotify cannot be used'
+      lift: sysctl -w user.max_inotify_instances=8192
+stalls: [kubelet]
+expect:
+  log: too many open files
+  findings:
+    - {cause: limits-exhausted, node: worker1, fixedBy: command}

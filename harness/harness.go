@@ -15,6 +15,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/falterlab/falter/harness/backend/docker"
+	"github.com/falterlab/falter/harness/backend/kind"
+
 	"github.com/falterlab/falter/detectors"
 	"github.com/falterlab/falter/harness/backend"
 	"github.com/falterlab/falter/harness/backend/sandbox"
@@ -27,6 +30,8 @@ const DefaultBackend = "sandbox"
 
 var backends = map[string]backend.Backend{
 	DefaultBackend: sandbox.Backend{},
+	"docker":       docker.Backend{},
+	"kind":         kind.Backend{},
 }
 
 // Backends lists the names that Options.Backend takes.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/falterlab/falter/harness/backend"
 	"github.com/falterlab/falter/harness/faults"
 	"github.com/falterlab/falter/harness/internal/registry"
 	"github.com/falterlab/falter/harness/provision"
@@ -45,6 +46,13 @@ func (h *Harness) newLab(ctx context.Context, s *scenarios.Scenario, name string
 	if err := h.Prepare(ctx); err != nil {
 		return nil, err
 	}
+	layout := s.Cluster.ControlPlane
+	if h.launcher.Image().StaticPods {
+		if layout == provision.Units {
+			return nil, &backend.UnsupportedError{Reason: "it needs the control plane as units, and " + h.options.Backend + " runs it as static pods"}
+		}
+		layout = provision.StaticPods
+	}
 	clock.begin(Build)
 	id := randomWord(10)
 	entry, err := registry.Create(cmp.Or(name, s.Name+"-"+id[:4]))
@@ -54,7 +62,7 @@ func (h *Harness) newLab(ctx context.Context, s *scenarios.Scenario, name string
 	lab := &Lab{entry: entry, clock: clock, record: record{ID: id, Backend: h.options.Backend, Scenario: s.Name}}
 	lab.plan = provision.Plan{Kubernetes: h.launcher.Image().Kubernetes, Token: randomWord(6) + "." + randomWord(16), Stalls: s.Stalls}
 	lab.plan.Cloud = s.Cloud
-	lab.image, lab.plan.Layout, lab.plan.Started = h.launcher.Image(), s.Cluster.ControlPlane, time.Now()
+	lab.image, lab.plan.Layout, lab.plan.Started = h.launcher.Image(), layout, time.Now()
 	if lab.watchdog, err = startWatchdog(h.options.Falter); err == nil {
 		err = entry.Save(lab.record)
 	}

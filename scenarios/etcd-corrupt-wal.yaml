@@ -1,6 +1,6 @@
 name: etcd-corrupt-wal
 summary: A part of etcd's write-ahead log is overwritten, so etcd cannot replay it.
-cluster: {workers: 0}
+cluster: {workers: 0, controlPlane: units}
 faults:
   - when: running
     script:

@@ -1,6 +1,6 @@
 name: etcd-corrupt
 summary: The start of etcd's database is overwritten, so etcd cannot open it.
-cluster: {workers: 0}
+cluster: {workers: 0, controlPlane: units}
 faults:
   - when: running
     script:

@@ -1,6 +1,6 @@
 name: etcd-cpu-starved
 summary: etcd is held to 1% of a CPU, so its requests take too long on a healthy disk.
-cluster: {workers: 0}
+cluster: {workers: 0, controlPlane: units}
 faults:
   - when: provisioned
     script:

@@ -1,6 +1,6 @@
 name: etcd-db-full
 summary: Old revisions fill etcd's quota, so it raises its alarm and refuses writes.
-cluster: {workers: 0}
+cluster: {workers: 0, controlPlane: units}
 faults:
   - when: before-init
     script:

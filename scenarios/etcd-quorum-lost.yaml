@@ -1,6 +1,6 @@
 name: etcd-quorum-lost
 summary: Two of three etcd members are stopped.
-cluster: {controlPlanes: 3, workers: 0}
+cluster: {controlPlanes: 3, workers: 0, controlPlane: units}
 faults:
   - when: provisioned
     stopService: {node: cp2, unit: etcd}

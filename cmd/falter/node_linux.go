@@ -3,9 +3,14 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/signal"
+	"strconv"
 	"time"
+
+	"github.com/falterlab/falter/harness/backend/kind"
+	"github.com/falterlab/falter/harness/backend/sandbox"
 
 	"github.com/falterlab/falter/harness/faults/slowlink"
 
@@ -96,6 +101,36 @@ var _ = addNodeCommand(func() *cobra.Command {
 			}
 			signal.Reset() // it has nothing to tidy up
 			return slowlink.Serve(args[0], delay)
+		},
+	}
+})
+
+var _ = addNodeCommand(func() *cobra.Command {
+	return &cobra.Command{
+		Use:   "enclose NAME ADDRESS",
+		Short: "Start a node inside this container",
+		Args:  cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			address, err := netip.ParseAddr(args[1])
+			if err != nil {
+				return err
+			}
+			return sandbox.Enclose(cmd.Context(), args[0], address)
+		},
+	}
+})
+
+var _ = addNodeCommand(func() *cobra.Command {
+	return &cobra.Command{
+		Use:   "kind NAME IMAGE SIZE KUBECONFIG",
+		Short: "Have kind make a cluster's containers",
+		Args:  cobra.ExactArgs(4),
+		RunE: func(_ *cobra.Command, args []string) error {
+			size, err := strconv.Atoi(args[2])
+			if err != nil || size < 1 {
+				return fmt.Errorf("%q is no size", args[2])
+			}
+			return kind.Create(args[0], args[1], size, args[3])
 		},
 	}
 })

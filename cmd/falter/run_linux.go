@@ -9,6 +9,7 @@ import (
 
 	"github.com/falterlab/falter/detectors"
 	"github.com/falterlab/falter/harness"
+	"github.com/falterlab/falter/harness/backend"
 	"github.com/falterlab/falter/report"
 	"github.com/falterlab/falter/scenarios"
 )
@@ -56,7 +57,8 @@ The exit status is 0 when none failed, 1 when one did, and 2 when they could not
 			}
 		}
 		if slices.ContainsFunc(selected, func(s *scenarios.Scenario) bool { return s.Replay == nil }) {
-			if err := h.Prepare(cmd.Context()); err != nil {
+			// With an image that lacks something, each scenario is reported as skipped.
+			if err := h.Prepare(cmd.Context()); err != nil && !errors.As(err, new(*backend.UnsupportedError)) {
 				return err
 			}
 		}

@@ -22,6 +22,7 @@ var _ = addSource(func(cmd *cobra.Command) func([]string) (collect.Source, error
 	destinations := flags.StringSlice("ssh", nil, "examine the machine `[USER@]HOST[:PORT]` over SSH; repeat it for each node")
 	flags.StringVarP(&options.IdentityFile, "identity", "i", "", "private key `file` for SSH, besides those of the agent and ~/.ssh/config")
 	flags.StringVar(&options.ConfigFile, "ssh-config", "", "SSH configuration `file`, in place of ~/.ssh/config")
+	kindCluster := flags.String("kind", "", "examine the nodes of the kind cluster of this `NAME`, through Docker")
 	timeout := flags.Duration("timeout", 10*time.Second, "how long a machine has for each of the two rounds of probes")
 
 	return func([]string) (collect.Source, error) {
@@ -35,7 +36,12 @@ var _ = addSource(func(cmd *cobra.Command) func([]string) (collect.Source, error
 		}
 		options.ConnectTimeout = *timeout / 2
 		targets, err := hostTargets(*local, *destinations, options)
-		if len(targets) == 0 {
+		if *kindCluster != "" && err == nil {
+			var nodes []host.Target
+			nodes, err = host.Kind(cmd.Context(), *kindCluster)
+			targets = append(targets, nodes...)
+		}
+		if len(targets) == 0 || err != nil {
 			return nil, err
 		}
 		reader, err := logs.NewReader(detectors.Patterns())

@@ -36,8 +36,9 @@ type Access struct {
 
 // The transports that detectors tell apart.
 const (
-	TransportLocal = "local"
-	TransportSSH   = "ssh"
+	TransportLocal  = "local"
+	TransportSSH    = "ssh"
+	TransportDocker = "docker"
 )
 
 // AccessFailure is the stage at which entering a host failed.

@@ -35,6 +35,8 @@ type Image struct {
 	ID string
 	// Kubernetes is the version of its programs, such as v1.34.3.
 	Kubernetes string
+	// StaticPods is set where the control plane must come from a whole `kubeadm init`.
+	StaticPods bool
 }
 
 // Backend makes and removes labs of one kind.

@@ -4,11 +4,17 @@ import (
 	"archive/tar"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/netip"
+	"os"
+	"os/exec"
 	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
 )
 
 // Node is one machine of a lab.
@@ -89,4 +95,38 @@ func (n Node) WriteFiles(ctx context.Context, files ...File) error {
 	}
 	_, err := n.RunWithInput(ctx, &packed, "tar --extract --touch --overwrite --directory /")
 	return err
+}
+
+// RunAs connects the command's streams to a process that carries it into a node, and runs that.
+func (c Command) RunAs(process *exec.Cmd) error {
+	process.Stdin, process.Stdout, process.Stderr = c.Stdin, c.Stdout, c.Stderr
+	// Ctrl-C is to reach only falter, but a reader of the terminal must stay in the foreground.
+	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: c.Stdin != os.Stdin}
+	process.Cancel = func() error { return process.Process.Signal(syscall.SIGTERM) } // runc passes it on
+	process.WaitDelay = 500 * time.Millisecond
+	err := process.Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return &ExitError{Status: exit.ExitCode()}
+	}
+	if errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return err
+}
+
+// Addresses hands out those of a lab's nodes. Every lab has the same range, in a network of its own.
+type Addresses struct{ taken atomic.Int32 }
+
+// Take returns the next n. Those below the first are left to scenarios.
+func (a *Addresses) Take(n int) ([]netip.Addr, error) {
+	const first, last = 10, 249
+	end := first + int(a.taken.Add(int32(n)))
+	if end > last+1 {
+		return nil, fmt.Errorf("the lab's network has no room for %d more nodes", n)
+	}
+	addresses := make([]netip.Addr, n)
+	for i := range addresses {
+		addresses[i] = netip.AddrFrom4([4]byte{10, 77, 0, byte(end - n + i)})
+	}
+	return addresses, nil
 }

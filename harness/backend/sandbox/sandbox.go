@@ -14,7 +14,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -62,23 +61,15 @@ func (l *launcher) Image() backend.Image {
 
 // Exec implements backend.Backend.
 func (Backend) Exec(ctx context.Context, lab backend.Ref, node string, cmd backend.Command) error {
+	return cmd.RunAs(runc(ctx, lab, execArgs(node, cmd)...))
+}
+
+func execArgs(node string, cmd backend.Command) []string {
 	args := []string{"exec"}
 	if cmd.Terminal {
 		args = append(args, "--tty", "--env", "TERM="+os.Getenv("TERM"))
 	}
-	process := runc(ctx, lab, append(append(args, node), cmd.Args...)...)
-	process.Stdin, process.Stdout, process.Stderr = cmd.Stdin, cmd.Stdout, cmd.Stderr
-	process.SysProcAttr.Setpgid = cmd.Stdin != os.Stdin                              // a reader of the terminal must stay in the foreground
-	process.Cancel = func() error { return process.Process.Signal(syscall.SIGTERM) } // runc passes it on
-	process.WaitDelay = 500 * time.Millisecond
-	err := process.Run()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return &backend.ExitError{Status: exit.ExitCode()}
-	}
-	if errors.Is(err, exec.ErrWaitDelay) {
-		return nil
-	}
-	return err
+	return append(append(args, node), cmd.Args...)
 }
 
 // Destroy implements backend.Backend.
@@ -103,10 +94,14 @@ func (Backend) Destroy(ctx context.Context, lab backend.Ref) error {
 
 // runc is in a process group of its own, so that Ctrl-C reaches only falter, which then tears down in order.
 func runc(ctx context.Context, lab backend.Ref, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "runc", append([]string{"--root", filepath.Join(lab.Dir, "runc")}, args...)...)
+	cmd := exec.CommandContext(ctx, "runc", runcArgs(lab, args...)...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH")} // NOTIFY_SOCKET and LISTEN_FDS would be passed into the node
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return cmd
+}
+
+func runcArgs(lab backend.Ref, args ...string) []string {
+	return append([]string{"--root", filepath.Join(lab.Dir, "runc")}, args...)
 }
 
 func bundlesDir(lab backend.Ref) string { return filepath.Join(lab.Dir, "nodes") }

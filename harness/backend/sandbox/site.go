@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"sync"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -16,16 +15,12 @@ import (
 	"github.com/falterlab/falter/harness/backend"
 )
 
-// firstAddress is the first node's; those below it are left to scenarios.
-var firstAddress = netip.MustParseAddr("10.77.0.10")
-
 type site struct {
 	*launcher
 	lab     backend.Ref
 	network *network
 
-	mu   sync.Mutex
-	next netip.Addr
+	addresses backend.Addresses
 }
 
 func (l *launcher) NewSite(_ context.Context, lab backend.Ref) (backend.Site, error) {
@@ -36,21 +31,15 @@ func (l *launcher) NewSite(_ context.Context, lab backend.Ref) (backend.Site, er
 	if err != nil {
 		return nil, err
 	}
-	return &site{launcher: l, lab: lab, network: network, next: firstAddress}, nil
+	return &site{launcher: l, lab: lab, network: network}, nil
 }
 
 func (s *site) Close() error { return s.network.namespace.Close() }
 
 func (s *site) Launch(ctx context.Context, names ...string) ([]netip.Addr, error) {
-	addresses := make([]netip.Addr, len(names))
-	s.mu.Lock()
-	for i := range names {
-		addresses[i], s.next = s.next, s.next.Next()
-	}
-	full := !gateway.Contains(s.next)
-	s.mu.Unlock()
-	if full {
-		return nil, fmt.Errorf("the lab's network %s has no room for %d more nodes", gateway.Masked(), len(names))
+	addresses, err := s.addresses.Take(len(names))
+	if err != nil {
+		return nil, err
 	}
 	// Once begun, a launch is finished, so that Destroy does not race with it.
 	ctx = context.WithoutCancel(ctx)

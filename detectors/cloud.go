@@ -135,3 +135,17 @@ func nodesMissingCloud(b *scene) Observation {
 	}
 	return o
 }
+
+// plannedGroups yields each group as it would be if it were asked for the planned number of nodes.
+func plannedGroups(b *scene) iter.Seq[cloudGroup] {
+	return func(yield func(cloudGroup) bool) {
+		for g := range cloudGroups(b) {
+			planned := *g.NodeGroup
+			planned.Size = &evidence.GroupSize{Target: b.PlannedNodes}
+			// A group that has failed already is judged by its errors.
+			if planned.Missing() > 0 && !slices.ContainsFunc(g.LaunchErrors, g.stands) && !yield(cloudGroup{&planned, g.cloud, g.now}) {
+				return
+			}
+		}
+	}
+}

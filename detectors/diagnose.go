@@ -13,14 +13,14 @@ func Diagnose(bundle *evidence.Bundle) Report {
 	b := newScene(bundle)
 	verdicts, ruledOut := map[Cause]Verdict{}, map[Cause]bool{}
 	measuredOne := false
-	for _, d := range All() {
+	for _, d := range knowable(b) {
 		verdicts[d.Cause] = d.judge(b)
 		ruledOut[d.Cause] = verdicts[d.Cause].RuledOut
 		measuredOne = measuredOne || verdicts[d.Cause].Findings != nil
 	}
 	var claims []claim
 	explained := map[SymptomID]bool{}
-	for _, d := range All() {
+	for _, d := range knowable(b) {
 		verdict, seen := verdicts[d.Cause], b.logged(d.Cause)
 		if verdict.Findings == nil {
 			// A cause that was looked for on every machine, where another was found, is that one's echo in the logs.
@@ -41,6 +41,11 @@ func Diagnose(bundle *evidence.Bundle) Report {
 		Skipped:  orEmpty(b.Skipped),
 		Notes:    slices.Concat(startingNotes(b), scaleUpNotes(b)),
 		Examined: examined(b),
+	}
+	if b.beforeInstall() {
+		// Nothing else can be expected to answer yet.
+		report.Symptoms = slices.DeleteFunc(report.Symptoms, func(s OpenSymptom) bool { return s.Symptom != SSHUnavailable })
+		report.Checks = checks(b, claims)
 	}
 	for _, c := range claims {
 		if !slices.ContainsFunc(claims, c.hiddenBy) {

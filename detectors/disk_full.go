@@ -57,10 +57,9 @@ const (
 )
 
 func diskIsFull(b *scene, node *cluster.Node) *Finding {
-	etcd := evidence.HostEtcd.Get(node.Host)
 	pressed := slices.Contains(b.registered[node].Pressures, "DiskPressure")
 	for _, disk := range evidence.HostDisks.Get(node.Host) {
-		forEtcd := node.Etcd && disk.Folder == cmp.Or(etcd.Settings["data-dir"], "/var/lib/etcd")
+		forEtcd := node.Etcd && disk.Folder == cmp.Or(node.EtcdFolder(), "/var/lib/etcd")
 		state := fmt.Sprintf("has %s free of %s", inMebibytes(disk.FreeBytes), inMebibytes(disk.Bytes))
 		switch {
 		case !node.NeedsAPI && !node.Etcd:
@@ -68,6 +67,8 @@ func diskIsFull(b *scene, node *cluster.Node) *Finding {
 		case disk.Inodes > 0 && (disk.FreeInodes < noInodes || disk.Folder == "/var/lib/kubelet" && pressed && disk.FreeInodes*20 < disk.Inodes):
 			state = fmt.Sprintf("has %d inodes free of %d", disk.FreeInodes, disk.Inodes)
 		case disk.FreeBytes < noRoom && disk.FreeBytes*10 < disk.Bytes:
+		case disk.Folder == "/var/lib" && disk.FreeBytes>>20 < evidence.HostPlan.Get(node.Host).Least().DiskMiB:
+			state += ", less than the profile asks for"
 		case forEtcd && disk.FreeBytes < etcdSegment:
 			state += ", less than the 64 MB that etcd takes for each file of its log"
 		case disk.Folder == "/var/lib/kubelet" && belowEviction(node, disk), pressed && disk.FreeBytes*100 < disk.Bytes*15:

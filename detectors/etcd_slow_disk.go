@@ -76,7 +76,7 @@ func etcdSlowDiskLive(b *scene) Verdict {
 		if _, member := evidence.HostEtcd.Of(h); member || !h.Access.Entered {
 			members++
 		}
-		switch probe := evidence.HostEtcdSync.Get(h); paceOf(probe) {
+		switch probe := evidence.HostEtcdSync.Get(h); paceOf(probe, syncLimitOf(h)) {
 		case paceSlow:
 			findings = append(findings, slowDiskFinding(h, probe))
 		case paceFast:
@@ -89,6 +89,10 @@ func etcdSlowDiskLive(b *scene) Verdict {
 		}
 	}
 	return Verdict{Findings: findings, RuledOut: members > 0 && fast == members}
+}
+
+func syncLimitOf(h evidence.Host) time.Duration {
+	return cmp.Or(time.Duration(evidence.HostPlan.Get(h).Profile.SyncMillis)*time.Millisecond, etcdSyncLimit)
 }
 
 // etcdIOLimited reports whether etcd's cgroup has an I/O limit, which the sync probe does not feel.
@@ -112,9 +116,9 @@ func throttledDiskFinding(h evidence.Host) (Finding, bool) {
 
 // paceOf judges by the faster syncs, since a busy machine or a passing stall only ever adds time.
 // The writes that were not synced show how much it adds.
-func paceOf(probe evidence.SyncProbe) diskPace {
+func paceOf(probe evidence.SyncProbe, allowed time.Duration) diskPace {
 	synced := slices.Sorted(slices.Values(probe.Synced))
-	limit := etcdSyncLimit + min(3*medianOf(probe.Unsynced), maxSyncAllowance)
+	limit := allowed + min(3*medianOf(probe.Unsynced), maxSyncAllowance)
 	if len(synced) < minSyncs {
 		return paceOfFew(synced, probe.Pending)
 	}
@@ -178,7 +182,7 @@ func slowDiskFinding(h evidence.Host, probe evidence.SyncProbe) Finding {
 	}
 	return Finding{
 		Node:     h.Name,
-		Summary:  fmt.Sprintf("etcd's disk on %s takes %s to sync a write; etcd needs under %s.", h.Name, took, inMilliseconds(etcdSyncLimit)),
+		Summary:  fmt.Sprintf("etcd's disk on %s takes %s to sync a write; etcd needs under %s.", h.Name, took, inMilliseconds(syncLimitOf(h))),
 		Evidence: quotes,
 		Fix: []Step{{
 			Where: h.Name, Via: viaOf(h), Effect: Manual,

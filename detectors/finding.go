@@ -14,7 +14,9 @@ type Report struct {
 	Symptoms []OpenSymptom   `json:"symptoms"`
 	Skipped  []evidence.Skip `json:"skipped"`
 	// Notes say what is on its way, and so is no failure yet.
-	Notes    []string `json:"notes,omitempty"`
+	Notes []string `json:"notes,omitempty"`
+	// Checks is set for evidence from before an install.
+	Checks   []Check  `json:"checks,omitempty"`
 	Examined Examined `json:"examined,omitzero"`
 }
 

@@ -53,8 +53,10 @@ func tooSmallForRole(b *scene, node *cluster.Node) *Finding {
 		role, memory = "a control plane", controlPlaneMemory
 	}
 	var summary string
-	switch {
-	case !node.Kubelet && !node.ControlPlane:
+	switch least := evidence.HostPlan.Get(node.Host).Least(); {
+	case node.Planned && machine.MemoryBytes > 0 && (machine.CPUs < least.CPUs || machine.MemoryBytes>>20 < least.MemoryMiB):
+		summary = fmt.Sprintf("%s has %d CPUs and %s of memory, and its roles need %d and %d MiB.", node.Name, machine.CPUs, inMebibytes(machine.MemoryBytes), max(least.CPUs, 1), least.MemoryMiB)
+	case node.Planned, !node.Kubelet && !node.ControlPlane:
 		return nil
 	// A small machine that works, or that fails for no want of size, is its owner's choice.
 	case machine.MemoryBytes > 0 && machine.MemoryBytes < memory && (!b.well(node) || machine.MemoryBytes <= memory*3/4):

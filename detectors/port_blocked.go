@@ -126,12 +126,20 @@ func stopsAt(node *cluster.Node, stops []cluster.Stop) []cluster.Stop {
 
 // filteredOnTheWay reports whether a port that is served gets no answer, while its machine does answer.
 func filteredOnTheWay(flow cluster.Flow) bool {
-	return flow.Client != flow.Server && unanswered(dialOf(flow).Result) && isAccepting(flow) && otherPortAnswers(flow)
+	result := dialOf(flow).Result
+	// Before an install the listener is falter's own, so a refusal is not its doing, and a UDP port is tried only if it has one.
+	if flow.Client != nil && flow.Client.Planned && (result == evidence.DialRefused && isAccepting(flow) || flow.Protocol == "udp" && unanswered(result) && otherPortAnswers(flow)) {
+		return true
+	}
+	return flow.Client != flow.Server && unanswered(result) && isAccepting(flow) && otherPortAnswers(flow)
 }
 
 func dialOf(flow cluster.Flow) evidence.Dial {
-	if flow.Client == nil || flow.Protocol != "tcp" {
+	if flow.Client == nil {
 		return evidence.Dial{}
+	}
+	if flow.Protocol == "udp" {
+		return evidence.HostEchoes.Get(flow.Client.Host).To(flow.To)
 	}
 	return evidence.HostDials.Get(flow.Client.Host).To(flow.To)
 }

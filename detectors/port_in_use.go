@@ -43,7 +43,13 @@ func portIsHeld(b *scene, node *cluster.Node) *Finding {
 		port := listener.Address.Port()
 		owners := cluster.PortOwners[port]
 		ours := slices.ContainsFunc(append([]string{"k3s", "rke2", "docker-proxy"}, owners...), func(name string) bool { return strings.HasPrefix(listener.Process, name) })
-		if owners == nil || ours || listener.Protocol != "tcp" || listener.Process == "" || !needsPort(b, node, owners[0], port) {
+		plan := evidence.HostPlan.Get(node.Host)
+		planned := slices.IndexFunc(plan.Profile.Ports, func(p evidence.NeededPort) bool {
+			return p.Port == port && p.Protocol == listener.Protocol && plan.Has(p.To...)
+		})
+		if planned >= 0 && listener.PID != 0 && !ours {
+			owners = []string{plan.Profile.Ports[planned].For}
+		} else if node.Planned || owners == nil || ours || listener.Protocol != "tcp" || listener.Process == "" || !needsPort(b, node, owners[0], port) {
 			continue
 		}
 		fix := at(node, Repairs, "End the process. If it must run, move it to another port.", "kill %s", listener.PID)

@@ -61,7 +61,7 @@ func proxyIsInTheWay(b *scene, node *cluster.Node) *Finding {
 			}
 			quotes = append(quotes, measured(node, "request through "+proxy.URL, "%s", strings.TrimSpace(answer.Target+" "+answer.Error))...)
 			// A server that is down fails without the proxy too.
-			if host, _, err := net.SplitHostPort(answer.Target); err == nil && apiAnswer(node).Status != 0 {
+			if host, _, err := net.SplitHostPort(answer.Target); err == nil && (apiAnswer(node).Status != 0 || node.Planned && refusedByProxy(answer.Error)) {
 				exempt = append(exempt, host)
 			}
 			dead = dead || answer.Target == "" && proxy.Scope != "kubelet" && proxy.Scope != evidence.LoginScope
@@ -97,4 +97,9 @@ func exemptFromProxy(b *scene, node *cluster.Node, proxy evidence.Proxy, servers
 	step := overrideUnit(node, why, proxy.Scope, "no-proxy", "EnvironmentFile=/etc/no-proxy.env")
 	step.Command = shell(`echo %s >/etc/no-proxy.env && `, "NO_PROXY="+strings.Join(names, ",")) + step.Command
 	return step
+}
+
+// refusedByProxy tells from curl's error that no tunnel came about. What fails inside one, before an install, is only that nothing speaks TLS yet.
+func refusedByProxy(message string) bool {
+	return !strings.HasPrefix(message, "curl: (35)")
 }

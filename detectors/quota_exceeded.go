@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/falterlab/falter/detectors/evidence"
 )
@@ -97,7 +98,7 @@ var _ = register(Detector{
 	},
 	Fix: steps(viaCloud(Manual, "Raise {quota|the quota that the evidence names} in the cloud's console, or release what is not used. These show the use of each.",
 		`gcloud compute regions describe REGION  # AWS: aws service-quotas list-service-quotas --service-code ec2; Azure: az vm list-usage --location LOCATION`)),
-	Live: quotaExceededLive,
+	Live: together(quotaExceededLive, quotaFallsShort),
 })
 
 func quotaExceededLive(b *scene) Verdict {
@@ -136,3 +137,18 @@ func quotaReached(g cloudGroup, e evidence.LaunchError) (Finding, bool) {
 }
 
 func figure(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
+
+// quotaFallsShort looks ahead to the planned size of each group.
+func quotaFallsShort(b *scene) (verdict Verdict) {
+	for g := range plannedGroups(b) {
+		for _, quota := range g.cloud.Quotas {
+			// A limit of 0 on a family's own quota means that the general one applies.
+			if need := g.QuotaUse[quota.ID] * float64(g.Missing()); need > 0 && quota.Used+need > quota.Limit && (quota.Limit > 0 || !strings.HasSuffix(quota.ID, "_CPUS")) {
+				f, _ := quotaReached(g, evidence.LaunchError{Quota: quota.ID})
+				verdict.Findings = append(verdict.Findings, f)
+				break
+			}
+		}
+	}
+	return verdict
+}

@@ -63,6 +63,9 @@ func rolesAreUnfilled(b *scene) (verdict Verdict) {
 			})
 		}
 	}
+	if b.beforeInstall() {
+		return rolesAreUnplanned(b)
+	}
 	if verdict.Findings == nil {
 		return onlyEtcdRuns(b)
 	}
@@ -86,4 +89,25 @@ func onlyEtcdRuns(b *scene) Verdict {
 // etcdOnly reports whether a server of k3s or RKE2 runs no API server.
 func etcdOnly(node *cluster.Node) bool {
 	return node.Distro() != "" && !node.Runs("kube-apiserver") && !evidence.HostListeners.Get(node.Host).OnPort(cluster.APIPort)
+}
+
+// rolesAreUnplanned lets kubeadm and k3s do without a worker, since their servers can run pods.
+func rolesAreUnplanned(b *scene) Verdict {
+	var missing []string
+	for _, role := range evidence.Roles() {
+		if !slices.ContainsFunc(b.Hosts, func(h evidence.Host) bool {
+			plan := evidence.HostPlan.Get(h)
+			return plan.Has(role) || role == evidence.WorkerRole && !strings.HasPrefix(plan.Profile.Base, "rke")
+		}) {
+			missing = append(missing, string(role))
+		}
+	}
+	if missing == nil || len(b.Hosts) == 0 {
+		return Verdict{}
+	}
+	return Verdict{Findings: []Finding{{
+		Summary:  fmt.Sprintf("No machine is to have the role %s.", strings.Join(missing, " or ")),
+		Evidence: []Quote{{Source: "the planned roles", Text: fmt.Sprintf("%s: %v", b.Hosts[0].Name, evidence.HostPlan.Get(b.Hosts[0]).Roles)}},
+		Fix:      []Step{atDesk(Manual, "Give a machine that role in the inventory. One machine may have all three.", "falter check --role HOST=etcd,controlplane,worker")},
+	}}}
 }

@@ -59,7 +59,7 @@ var (
 func runtimeOf(node *cluster.Node) (service, socket string) {
 	socket = cmp.Or(node.KubeletFlag("container-runtime-endpoint"), evidence.HostKubelet.Get(node.Host).Config.ContainerRuntimeEndpoint)
 	switch {
-	case node.Distro() == "rke", !node.Has("kubelet") && slices.Contains(evidence.HostInstall.Get(node.Host).Paths, "/var/lib/rancher/rke"):
+	case node.Distro() == "rke", evidence.HostPlan.Get(node.Host).Profile.Base == "rke", !node.Has("kubelet") && slices.Contains(evidence.HostInstall.Get(node.Host).Paths, "/var/lib/rancher/rke"):
 		return "docker", ""
 	case !node.Standalone():
 		return "", ""
@@ -94,6 +94,7 @@ func runtimeIsDown(b *scene, node *cluster.Node) *Finding {
 	start := at(node, Repairs, "Start it, now and for later boots.", "systemctl unmask %s; systemctl unmask --runtime %[1]s; systemctl reset-failed %[1]s; systemctl enable --now %[1]s", service)
 	journal := at(node, Manual, "Its log says why. Mend that, and restart it.", "journalctl --no-pager -n 50 -u %s", service)
 	switch {
+	case node.Planned && !node.Has(service): // the installer may bring it
 	case !runs && !node.Has(service):
 		return found(true, "is not installed", at(node, Manual, "Install it from your distribution, and start it.", "apt-get install %s # or dnf install", service))
 	case containerd.ConfigError != "" && !runs:

@@ -62,6 +62,9 @@ func earlierInstall(b *scene, node *cluster.Node) *Finding {
 	has := func(path string) bool { return slices.Contains(install.Paths, path) }
 	_, joined := b.registered[node]
 	kubelet := evidence.HostKubelet.Get(node.Host)
+	if node.Planned {
+		return inTheWayOfInstall(node)
+	}
 	var sign string
 	if foreign := foreignCertificate(b, node); foreign != "" {
 		return cleanUp(node, foreign+" belongs to another cluster than the one that it is to join", nil, node.ControlPlane || node.Etcd)
@@ -82,6 +85,24 @@ func earlierInstall(b *scene, node *cluster.Node) *Finding {
 		return nil
 	}
 	return cleanUp(node, sign, rivalServices(node), node.ControlPlane || node.Etcd)
+}
+
+// inTheWayOfInstall takes any install on a machine that is to get a new one for a leftover.
+func inTheWayOfInstall(node *cluster.Node) *Finding {
+	install := evidence.HostInstall.Get(node.Host)
+	var services []string
+	for _, name := range []string{"k3s", "k3s-agent", "rke2-server", "rke2-agent"} {
+		if evidence.HostUnits.Get(node.Host)[name+".service"].Wanted() {
+			services = append(services, name)
+		}
+	}
+	// Packages of the container tools bring a network configuration of their own.
+	found := slices.DeleteFunc(slices.Concat(services, install.Containers, install.Paths), func(p string) bool { return p == "/etc/cni/net.d" || p == "/var/lib/cni" })
+	if len(found) == 0 {
+		return nil
+	}
+	_, hasEtcd := evidence.HostEtcd.Of(node.Host)
+	return cleanUp(node, someOf(found), services, hasEtcd || node.Runs("kube-apiserver", "k3s-server", "rke2-server") || evidence.HostKubelet.Get(node.Host).Healthy)
 }
 
 // staleEtcdMember finds a member that its peers turn away, since its data is another cluster's.
@@ -150,7 +171,7 @@ func cleanUp(node *cluster.Node, sign string, rivals []string, server bool) *Fin
 		Evidence: measured(node, "found", "%s", strings.Join(slices.Concat(rivals, install.Containers, install.Paths), " ")),
 	}
 	if server {
-		f.Fix = []Step{at(node, Manual, "This machine is set up as a server, so its data may be a cluster's only copy. Copy that as shown, and take the node out of its cluster, before you reset it with its own installer.",
+		f.Fix = []Step{at(node, Manual, "This machine may be a member of a cluster, and its data that cluster's only copy. Copy that as shown, and take the node out of its cluster, before you reset it with its own installer.",
 			"tar czf /root/kubernetes-state.tar.gz --ignore-failed-read /etc/kubernetes /var/lib/etcd /var/lib/rancher/*/server")}
 		return f
 	}

@@ -1,7 +1,9 @@
 package detectors
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -67,7 +69,7 @@ var _ = register(Detector{
 	},
 	Fix: steps(atDesk(Manual, "Add a range to the pool that the evidence names, or release addresses that nothing uses. This counts the pods that hold one, by node.",
 		`kubectl get pods -A --no-headers -o custom-columns=NODE:.spec.nodeName | sort | uniq -c`)),
-	Live: subnetExhaustedLive,
+	Live: together(subnetExhaustedLive, addressesFallShort),
 })
 
 var azureSubnetFix = steps(viaCloud(Manual, "With Azure CNI each node takes an address for every pod that it may run. Use a larger subnet than {range|this one}, or fewer pods a node.",
@@ -115,4 +117,31 @@ func describeFull(subnet evidence.Subnet, full evidence.AddressRange, machines i
 		text += fmt.Sprintf("; %d static addresses in it are attached to nothing", full.Idle)
 	}
 	return text
+}
+
+// addressesFallShort looks ahead to the planned size of each group. Its machines can spread over the subnets.
+func addressesFallShort(b *scene) (verdict Verdict) {
+	for g := range plannedGroups(b) {
+		room := int64(0)
+		var tightest evidence.AddressRange
+		for _, subnet := range g.cloud.Subnets {
+			if len(subnet.Ranges) == 0 {
+				room = math.MaxInt32
+				continue
+			}
+			tightest = slices.MinFunc(subnet.Ranges, func(a, b evidence.AddressRange) int {
+				return cmp.Compare(a.Free/max(a.PerMachine, 1), b.Free/max(b.PerMachine, 1))
+			})
+			room += tightest.Free / max(tightest.PerMachine, 1)
+		}
+		if subnets := g.cloud.Subnets; len(subnets) > 0 && room < int64(g.Missing()) {
+			subnet := subnets[len(subnets)-1]
+			verdict.Findings = append(verdict.Findings, Finding{
+				Summary:  fmt.Sprintf("%s: %s.", g.shortfall(), describeFull(subnet, tightest, g.Missing())),
+				Evidence: []Quote{cloudQuote(g.cloud, "subnet "+subnet.Name, "%s: %d addresses free", tightest.Prefix, tightest.Free)},
+				Fix:      cloudFix(g.cloud, func(r cloudRemedies) []Step { return r.addAddresses(g, subnet, tightest) }),
+			})
+		}
+	}
+	return verdict
 }

@@ -74,7 +74,7 @@ func etcdSlowLive(b *scene) Observation {
 		switch fastest := slices.Min(load.Reads); {
 		case fastest >= etcdSlowRequest && len(load.Reads) > 1:
 			seen.show(h.Name, Quote{Source: h.Name + ": etcd health check", Text: fmt.Sprintf("the fastest of %d reads took %s", len(load.Reads), inMilliseconds(fastest))})
-		case fastest < etcdSlowRequest && !throttled && !etcdIOLimited(h) && paceOf(evidence.HostEtcdSync.Get(h)) != paceSlow:
+		case fastest < etcdSlowRequest && !throttled && !etcdIOLimited(h) && paceOf(evidence.HostEtcdSync.Get(h), etcdSyncLimit) != paceSlow:
 			well++
 		}
 	}

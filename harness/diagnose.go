@@ -70,9 +70,18 @@ type diagnosis struct {
 }
 
 func (l *Lab) diagnose(ctx context.Context) (d diagnosis, err error) {
-	if d.bundle, err = l.Collect(ctx); err != nil {
+	bundle, err := l.Collect(ctx)
+	if err != nil {
 		return d, err
 	}
+	if l.detector != "" {
+		return l.askOutsider(ctx, bundle)
+	}
+	return l.judgeBundle(ctx, bundle)
+}
+
+func (l *Lab) judgeBundle(ctx context.Context, bundle []byte) (d diagnosis, err error) {
+	d.bundle = bundle
 	answer, err := l.falter(ctx, bytes.NewReader(d.bundle), "diagnose", "-", "--output", "json")
 	if err != nil {
 		return d, err

@@ -45,6 +45,8 @@ type Options struct {
 	Image string
 	// Falter is the path of the falter binary, which nodes run. Default: the one on the PATH.
 	Falter string
+	// Detector is a shell command to judge in place of falter's own detectors. docs/running.md has its contract.
+	Detector string
 	// Allow lists causes that the host brings with it. They are reported, and not judged.
 	Allow []detectors.Cause
 	// Keep has Run leave each lab standing, unmended, once it has been judged.

@@ -31,6 +31,8 @@ type Lab struct {
 	image    backend.Image
 	plan     provision.Plan
 	clock    *stopwatch
+	// detector is Options.Detector, and falterPath Options.Falter.
+	detector, falterPath string
 	// bare is set for a lab that is not to be provisioned yet.
 	bare bool
 	// unsaved is where the state of its server is to be saved after the first phase, if anywhere.
@@ -50,6 +52,8 @@ type record struct {
 	Machines []machine
 	// Sources are the arguments that give `falter diagnose`, on the operator's node, its evidence.
 	Sources []string
+	// Plan is the arguments that tell `falter check` what is to be installed.
+	Plan []string
 }
 
 type machine struct {

@@ -58,6 +58,9 @@ func (l *life) diagnoseStored(ctx context.Context, files []string) (d diagnosis,
 	if d.bundle, err = l.falterOnHost(ctx, dir, nil, args...); err != nil {
 		return d, err
 	}
+	if l.options.Detector != "" {
+		return runOutsider(ctx, l.options.Detector, d.bundle, nil, "FALTER_LOG="+filepath.Join(dir, "evidence1"))
+	}
 	answer, err := l.falterOnHost(ctx, dir, d.bundle, "diagnose", "-", "--output", "json")
 	if err != nil {
 		return d, err

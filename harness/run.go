@@ -20,6 +20,9 @@ func (h *Harness) Run(ctx context.Context, s *scenarios.Scenario) report.Result 
 
 func (h *Harness) run(ctx context.Context, s *scenarios.Scenario, onStep func(Step)) report.Result {
 	start := time.Now()
+	if h.options.Detector != "" {
+		s = forOutsider(s)
+	}
 	l := &life{Harness: h, scenario: s, clock: &stopwatch{onStep: onStep}, evidence: map[string][]byte{}}
 	l.result = report.Result{Scenario: s.Name, Fidelity: string(s.Fidelity), Backend: h.options.Backend}
 	for _, f := range s.Expect.Findings {
@@ -74,6 +77,9 @@ func (h *Harness) commandFor(s *scenarios.Scenario) string {
 	}
 	if h.options.Image != "" {
 		args = append(args, "--image", h.options.Image)
+	}
+	if h.options.Detector != "" {
+		args = append(args, "--detector", h.options.Detector)
 	}
 	for _, cause := range h.options.Allow {
 		args = append(args, "--allow", string(cause))

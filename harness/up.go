@@ -55,11 +55,14 @@ func (h *Harness) newLab(ctx context.Context, s *scenarios.Scenario, name string
 	}
 	clock.begin(Build)
 	id := randomWord(10)
+	if h.options.Detector != "" {
+		name = cmp.Or(name, id) // the tool is told the lab's name
+	}
 	entry, err := registry.Create(cmp.Or(name, s.Name+"-"+id[:4]))
 	if err != nil {
 		return nil, err
 	}
-	lab := &Lab{entry: entry, clock: clock, record: record{ID: id, Backend: h.options.Backend, Scenario: s.Name}}
+	lab := &Lab{entry: entry, clock: clock, detector: h.options.Detector, falterPath: h.options.Falter, record: record{ID: id, Backend: h.options.Backend, Scenario: s.Name}}
 	lab.plan = provision.Plan{Kubernetes: h.launcher.Image().Kubernetes, Token: randomWord(6) + "." + randomWord(16), Stalls: s.Stalls}
 	lab.plan.Cloud = s.Cloud
 	lab.image, lab.plan.Layout, lab.plan.Started = h.launcher.Image(), layout, time.Now()
@@ -138,7 +141,7 @@ func (l *Lab) build(ctx context.Context, s *scenarios.Scenario) error {
 			return err
 		}
 	}
-	if err := l.update(func(r *record) { r.Sources = l.sources(s) }); err != nil {
+	if err := l.update(func(r *record) { r.Sources, r.Plan = l.sources(s), planOf(s) }); err != nil {
 		return err
 	}
 	for _, fault := range s.Faults {

@@ -10,6 +10,12 @@ func (c *console) diagnosis(view diagnosisView) {
 		c.problem(p)
 		c.blank()
 	}
+	for _, row := range view.Checks {
+		c.verbatim(map[string]style{"failed": red, "passed": plain, "skipped": yellow}[row.Outcome], "", fmt.Sprintf("%-8s %-32s %s", row.Outcome, row.Name, row.Where))
+	}
+	if view.Checks != nil {
+		c.blank()
+	}
 	for _, note := range view.Notes {
 		c.prose(plain, "", "On its way: "+note)
 		c.blank()

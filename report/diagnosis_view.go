@@ -21,8 +21,12 @@ type diagnosisView struct {
 	Caveat  string
 	Collect []step
 	Skipped []evidence.Skip
+	Checks  []checkRow
 	Notes   []string
 }
+
+// checkRow is the machines on which a check had one outcome.
+type checkRow struct{ Outcome, Name, Where string }
 
 // problem is a cause with its fix, or a symptom with the checks that would settle it.
 type problem struct {
@@ -83,7 +87,16 @@ func (s step) Lead() string {
 
 func viewDiagnosis(r detectors.Report) diagnosisView {
 	view := diagnosisView{Headline: headline(r), Problems: viewProblems(r.Findings, r.Symptoms), Skipped: r.Skipped, Notes: r.Notes}
-	if r.Clean() {
+	for _, check := range r.Checks {
+		for _, row := range []checkRow{{"failed", check.Name, strings.Join(check.Failed, ", ")}, {"passed", check.Name, strings.Join(check.Passed, ", ")}, {"skipped", check.Name, strings.Join(check.Skipped, ", ")}} {
+			if row.Where != "" {
+				view.Checks = append(view.Checks, row)
+			}
+		}
+	}
+	if r.Clean() && r.Checks != nil {
+		view.Caveat = "Nothing that was checked stands in the way of an install. What was skipped is not known."
+	} else if r.Clean() {
 		view.Caveat = "That does not show that the cluster is healthy: only that this evidence holds no failure that falter knows."
 		view.Collect = collectNext(r.Examined)
 	}

@@ -70,6 +70,15 @@ func diagnosisSuite(view diagnosisView) *junitSuite {
 		text.problem(p)
 		suite.add(junitCase{Name: p.Name(), Class: "falter." + strings.ToLower(p.Kind()), Failure: &junitOutcome{p.Summary, text.String()}})
 	}
+	for _, row := range view.Checks {
+		switch check := (junitCase{Name: row.Name + ": " + row.Where, Class: "falter.check"}); row.Outcome {
+		case "passed":
+			suite.add(check)
+		case "skipped":
+			check.Skipped = &junitOutcome{Message: "its evidence could not be collected"}
+			suite.add(check)
+		}
+	}
 	if len(view.Problems) == 0 {
 		suite.add(junitCase{Name: "no known failure", Class: "falter.diagnosis"})
 	}

@@ -10,6 +10,14 @@ func (m *markdown) diagnosis(view diagnosisView) {
 	for _, p := range view.Problems {
 		m.problem(p)
 	}
+	if view.Checks != nil {
+		var rows [][]string
+		for _, row := range view.Checks {
+			rows = append(rows, []string{row.Outcome, prose(row.Name), prose(row.Where)})
+		}
+		m.heading(2, "Checks")
+		m.table([]string{"Outcome", "Check", "Where"}, rows)
+	}
 	for _, note := range view.Notes {
 		m.paragraph(prose("On its way: " + note))
 	}

@@ -24,6 +24,7 @@ lines that matter stay in. To read it first: tar -xzOf FILE`,
 		Example: "  falter collect provisioning.log --ssh root@cp1 --ssh root@worker1 --out case.tar.gz",
 	}
 	gather := addGatherFlags(cmd)
+	addPlanFlags(cmd)
 	out := cmd.Flags().String("out", "", "the bundle to write, such as case.tar.gz; - for standard output")
 	cobra.CheckErr(cmd.MarkFlagRequired("out"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

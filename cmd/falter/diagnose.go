@@ -20,6 +20,11 @@ symptom, and 2 when there was nothing to judge.`,
   journalctl -u kubelet | falter diagnose -
   falter diagnose --ssh root@cp1 --ssh root@worker1 -o html >diagnosis.html`,
 	}
+	return diagnoses(cmd)
+})
+
+// diagnoses makes a command gather evidence, and report what the detectors make of it.
+func diagnoses(cmd *cobra.Command) *cobra.Command {
 	gather := addGatherFlags(cmd)
 	format := addOutputFlag(cmd, report.Formats()...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -37,4 +42,4 @@ symptom, and 2 when there was nothing to judge.`,
 		return nil
 	}
 	return cmd
-})
+}

@@ -35,6 +35,9 @@ func addGatherFlags(cmd *cobra.Command) func(args []string) (*evidence.Bundle, e
 			}
 			sources = append(sources, func(context.Context) (*evidence.Bundle, error) { return saved, nil })
 		}
+		if len(sources) == 0 && cmd.Name() == "check" {
+			return nil, errors.New("nothing to check: give --ssh HOST, --inventory FILE, --local or a cloud")
+		}
 		if len(sources) == 0 {
 			return nil, fmt.Errorf("nothing to %s: give a log file, - for standard input, --local or --ssh HOST", cmd.Name())
 		}
@@ -42,6 +45,8 @@ func addGatherFlags(cmd *cobra.Command) func(args []string) (*evidence.Bundle, e
 		if err != nil {
 			return nil, err
 		}
+		nodes, _ := cmd.Flags().GetInt("nodes") // diagnose has none
+		bundle.PlannedNodes = max(bundle.PlannedNodes, nodes)
 		if saved != nil {
 			bundle.CollectedAt = saved.CollectedAt
 		}

@@ -18,9 +18,10 @@ var _ = addCommand(func() *cobra.Command {
 		Short:             "List the scenarios, or check scenario files",
 		ValidArgsFunction: completeScenario,
 	}
+	selection := addSelectionFlags(cmd)
 	format := addOutputFlag(cmd, report.Text, report.JSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		selected, err := scenarios.Select(args...)
+		selected, err := selection(args)
 		if err != nil {
 			return err
 		}
@@ -68,4 +69,18 @@ func listingOf(selected []*scenarios.Scenario) listing {
 
 func completeScenario(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	return scenarios.Names(), cobra.ShellCompDirectiveDefault
+}
+
+// addSelectionFlags returns a function that gives the scenarios which the arguments and flags select.
+func addSelectionFlags(cmd *cobra.Command) func([]string) ([]*scenarios.Scenario, error) {
+	var filter scenarios.Filter
+	cmd.Flags().StringSliceVar(&filter.Causes, "cause", nil, "only the scenarios that expect this `CAUSE`")
+	cmd.Flags().StringSliceVar(&filter.Fidelities, "fidelity", nil, "only those that are real, emulated or replayed")
+	return func(args []string) ([]*scenarios.Scenario, error) {
+		selected, err := scenarios.Select(args...)
+		if err != nil {
+			return nil, err
+		}
+		return filter.Apply(selected)
+	}
 }

@@ -34,16 +34,24 @@ The exit status is 0 when none failed, 1 when one did, and 2 when they could not
 	flags.BoolVar(&options.Keep, "keep", false, "leave each lab standing, still broken, once it has been judged")
 	flags.BoolVar(&options.KeepEvidence, "keep-evidence", false, "keep the evidence of the scenarios that pass too")
 	flags.StringVar(&options.EvidenceDir, "report-dir", "", "write run.json, junit.xml, report.html and the evidence of failures into `DIR`")
+	flags.StringVar(&options.Detector, "detector", "", "judge this shell `COMMAND` in place of falter's detectors")
+	shardText := flags.String("shard", "", "run only part `I/N` of the selection")
+	selection := addSelectionFlags(cmd)
 	format := addOutputFlag(cmd, report.Formats()...)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *parallel < 1 || *repeat < 1 || *repeat > 10_000 {
 			return errors.New("--parallel must be at least 1, and --repeat from 1 to 10000")
 		}
-		selected, err := scenarios.Select(args...)
+		shard, err := scenarios.ParseShard(*shardText)
 		if err != nil {
 			return err
 		}
+		selected, err := selection(args)
+		if err != nil {
+			return err
+		}
+		selected = scenarios.Share(selected, shard)
 		for _, cause := range *allow {
 			options.Allow = append(options.Allow, detectors.Cause(cause))
 		}
@@ -65,7 +73,7 @@ The exit status is 0 when none failed, 1 when one did, and 2 when they could not
 
 		list := slices.Repeat(selected, *repeat)
 		progress := newProgress(cmd.ErrOrStderr(), list)
-		run := report.Run{Results: h.RunAll(cmd.Context(), list, *parallel, progress)}
+		run := report.Run{Shard: shard, Results: h.RunAll(cmd.Context(), list, *parallel, progress)}
 		progress.stop()
 		return finishRun(cmd, run, *format, options.EvidenceDir)
 	}

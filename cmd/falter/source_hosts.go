@@ -41,6 +41,9 @@ var _ = addSource(func(cmd *cobra.Command) func([]string) (collect.Source, error
 			nodes, err = host.Kind(cmd.Context(), *kindCluster)
 			targets = append(targets, nodes...)
 		}
+		if err == nil {
+			targets, err = planTargets(cmd, targets, options)
+		}
 		if len(targets) == 0 || err != nil {
 			return nil, err
 		}

@@ -25,7 +25,7 @@ var _ = addSource(func(cmd *cobra.Command) func([]string) (collect.Source, error
 			return nil, err
 		}
 		return func(ctx context.Context) (*evidence.Bundle, error) {
-			file, err := lab.Collect(ctx)
+			file, err := collectIn(ctx, cmd, lab)
 			if err != nil {
 				return nil, err
 			}
@@ -33,3 +33,10 @@ var _ = addSource(func(cmd *cobra.Command) func([]string) (collect.Source, error
 		}, nil
 	}
 })
+
+func collectIn(ctx context.Context, cmd *cobra.Command, lab *harness.Lab) ([]byte, error) {
+	if profile := flagText(cmd, "profile"); profile != "" {
+		return lab.CollectBeforeInstall(ctx, profile)
+	}
+	return lab.Collect(ctx)
+}

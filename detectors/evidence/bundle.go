@@ -12,7 +12,9 @@ type Bundle struct {
 	Hosts       []Host    `json:"hosts,omitempty"`
 	Clouds      []Cloud   `json:"clouds,omitempty"`
 	Kube        []Kube    `json:"kube,omitempty"`
-	Skipped     []Skip    `json:"skipped,omitempty"`
+	// PlannedNodes is how many nodes each of the clouds' groups is to have, where that is to be checked.
+	PlannedNodes int    `json:"plannedNodes,omitempty"`
+	Skipped      []Skip `json:"skipped,omitempty"`
 }
 
 // Skip is evidence that could not be collected. It never counts as healthy.
@@ -27,6 +29,7 @@ func (b *Bundle) Add(other *Bundle) {
 	b.Hosts = append(b.Hosts, other.Hosts...)
 	b.Clouds = append(b.Clouds, other.Clouds...)
 	b.Kube = append(b.Kube, other.Kube...)
+	b.PlannedNodes = max(b.PlannedNodes, other.PlannedNodes)
 	b.Skipped = append(b.Skipped, other.Skipped...)
 }
 

@@ -61,6 +61,11 @@ func (p *pool) quotaUse() map[string]float64 {
 func (r *reader) quotas(ctx context.Context, pools []*pool) []evidence.Quota {
 	var codes []string
 	for _, p := range pools {
+		if p.Spot {
+			codes = append(codes, p.quotaClass().spot)
+		} else {
+			codes = append(codes, p.quotaClass().onDemand)
+		}
 		for _, e := range p.LaunchErrors {
 			codes = append(codes, e.Quota)
 		}

@@ -17,7 +17,7 @@ var _ = register(probe{
 	followUp: func(node *cluster.Node, known *cluster.Cluster) string {
 		var script strings.Builder
 		for _, flow := range known.FlowsFrom(node) {
-			if flow.Service == cluster.API && !flow.Blocked() {
+			if flow.Service == cluster.API && !flow.Blocked() && !node.Planned {
 				fmt.Fprintf(&script, "ask '%s' &\n", netip.AddrPortFrom(flow.To.Addr().WithZone(""), flow.To.Port()))
 			}
 		}

@@ -20,7 +20,7 @@ const (
 	unexpectedSilence = 3 * time.Second
 	// outsideSilence follows the silence that SSH has already met.
 	outsideSilence = 1500 * time.Millisecond
-	// maxDials bounds the processes started on one host.
+	// maxDials bounds the processes started on one host in a diagnosis. A check tries every pair.
 	maxDials = 64
 	// maxWitnesses is how many hosts look at one that cannot be entered.
 	maxWitnesses = 2
@@ -65,7 +65,7 @@ var _ = register(probe{
 		var script strings.Builder
 		var planned []netip.AddrPort
 		plan := func(function string, to netip.AddrPort, wait time.Duration, other string) {
-			if len(planned) < maxDials && !slices.Contains(planned, to) {
+			if (len(planned) < maxDials || node.Planned) && !slices.Contains(planned, to) {
 				planned = append(planned, to)
 				fmt.Fprintf(&script, "%s %s %d %g %s &\n", function, to.Addr().WithZone(""), to.Port(), wait.Seconds(), other)
 			}
@@ -81,6 +81,8 @@ var _ = register(probe{
 		}
 		for _, flow := range known.FlowsFrom(node) {
 			switch {
+			case flow.Protocol != "tcp" && node.Planned && flow.Server != nil:
+				plan("dial", netip.AddrPortFrom(flow.To.Addr(), cmp.Or(flow.Server.Access.Port, cluster.SSHPort)), unexpectedSilence, "")
 			case flow.Protocol != "tcp":
 			case flow.Blocked():
 				plan("dial", flow.To, expectedSilence, "")

@@ -16,7 +16,7 @@ var _ = register(probe{
 	name: "disks",
 	followUp: func(node *cluster.Node, _ *cluster.Cluster) string {
 		folders := dataFolders
-		if data := evidence.HostEtcd.Get(node.Host).Settings["data-dir"]; data != "" && !slices.Contains(folders, data) {
+		if data := node.EtcdFolder(); data != "" && !slices.Contains(folders, data) {
 			folders = append([]string{data}, folders...)
 		}
 		return "set --; for folder in " + shellescape.QuoteCommand(folders) + `; do [ -d "$folder" ] && set -- "$@" "$folder"; done

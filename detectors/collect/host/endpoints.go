@@ -18,9 +18,11 @@ set -- /etc/kubernetes/kubelet.conf /etc/kubernetes/admin.conf /var/lib/kubelet/
 	/etc/rancher/*/config.yaml /etc/rancher/*/config.yaml.d/*.yaml /etc/systemd/system/k3s*.service.env
 [ -f /etc/kubernetes/kubelet.conf ] || set -- "$@" /etc/kubernetes/bootstrap-kubelet.conf \
 	$(grep -ls JoinConfiguration /etc/kubernetes/*.yaml /etc/kubernetes/*.conf /run/kubeadm/*.yaml /kind/kubeadm.conf)
+[ -z "$endpoint" ] || set -- --endpoint
 for file; do
-	[ -f "$file" ] || continue
-	url=$(sed -nE 's/^[ {]*"?(server"?:|K3S_URL=)[^h]*(https:[][A-Za-z0-9.:/_-]+).*/\2/p; s,^ *"?apiServerEndpoint"?: *"?([][A-Za-z0-9.:_-]+).*,https://\1,p' "$file" | head -n 1)
+	[ -f "$file" ] || [ -n "$endpoint" ] || continue
+	url=${endpoint:+https://$endpoint}
+	[ -n "$url" ] || url=$(sed -nE 's/^[ {]*"?(server"?:|K3S_URL=)[^h]*(https:[][A-Za-z0-9.:/_-]+).*/\2/p; s,^ *"?apiServerEndpoint"?: *"?([][A-Za-z0-9.:_-]+).*,https://\1,p' "$file" | head -n 1)
 	[ -n "$url" ] || continue
 	section "$file"; echo "url $url"
 	sed -nE 's/^ *"?token"?: *"?([a-z0-9]{6})\.[a-z0-9]{16}.*/id \1/p' "$file"

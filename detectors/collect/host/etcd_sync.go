@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"errors"
+	"path"
 	"regexp"
 	"strings"
 	"sync"
@@ -46,6 +47,14 @@ var _ = register(probe{
 	name:      "etcd-sync",
 	needsRoot: true,
 	followUp: func(node *cluster.Node, _ *cluster.Cluster) string {
+		if plan := evidence.HostPlan.Get(node.Host); plan.Has(evidence.EtcdRole) {
+			// The folder may not exist yet, and will be on the disk of the nearest that does.
+			folders := []string{path.Clean("/" + plan.Profile.EtcdFolder)}
+			for folder := folders[0]; folder != "/"; folders = append(folders, folder) {
+				folder = path.Dir(folder)
+			}
+			return "set -- " + shellescape.QuoteCommand(folders) + syncScript
+		}
 		etcd, ok := evidence.HostEtcd.Of(node.Host)
 		if !ok {
 			return ""

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/falterlab/falter/detectors/collect"
 	"github.com/falterlab/falter/detectors/evidence"
 	"github.com/falterlab/falter/detectors/internal/cluster"
@@ -29,11 +30,15 @@ func Source(targets []Target, timeout time.Duration, readLog LogReader) collect.
 		visits := make([]*visit, len(targets))
 		for i, target := range targets {
 			visits[i] = &visit{gathered: gathered{Host: evidence.Host{Name: target.Name}, readLog: readLog}, transport: target.Transport}
+			if target.Plan != nil {
+				evidence.HostPlan.Set(&visits[i].Host, *target.Plan)
+			}
 			visits[i].shell, visits[i].greeting = open(ctx, target.Transport)
 		}
 		defer round(ctx, timeout, visits, func(_ context.Context, _ int, v *visit) { v.shell.close() })
 
 		round(ctx, timeout, visits, func(ctx context.Context, _ int, v *visit) { v.enter(ctx) })
+		round(ctx, timeout, visits, func(ctx context.Context, _ int, v *visit) { v.standIn(ctx) })
 		known := cluster.New(snapshot(visits))
 		round(ctx, timeout, visits, func(ctx context.Context, i int, v *visit) { v.followUp(ctx, known.Nodes[i], known) })
 		return bundleOf(visits), ctx.Err()
@@ -89,7 +94,12 @@ func (v *visit) enter(ctx context.Context) {
 	uid, system, _ := strings.Cut(greeting.trimmed(), " ")
 	if err == nil && system == "Linux" {
 		v.root = uid == "0"
-		v.run(ctx, func(p probe) string { return p.script })
+		v.run(ctx, func(p probe) string {
+			if p.script == "" {
+				return ""
+			}
+			return "endpoint=" + shellescape.Quote(evidence.HostPlan.Get(v.Host).Endpoint) + "\n" + p.script
+		})
 	}
 	// A host that has used up its time is still described.
 	describing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)

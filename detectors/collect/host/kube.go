@@ -22,7 +22,7 @@ var _ = register(probe{
 	name:      "cluster",
 	needsRoot: true,
 	followUp: func(node *cluster.Node, known *cluster.Cluster) string {
-		servers := slices.DeleteFunc(slices.Clone(known.Nodes), func(n *cluster.Node) bool { return !n.ControlPlane })
+		servers := slices.DeleteFunc(slices.Clone(known.Nodes), func(n *cluster.Node) bool { return !n.ControlPlane || n.Planned })
 		if i := slices.Index(servers, node); i < 0 || i >= maxAsked {
 			return ""
 		}

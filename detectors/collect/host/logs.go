@@ -22,6 +22,9 @@ var _ = register(probe{
 	name:      "logs",
 	needsRoot: true,
 	followUp: func(node *cluster.Node, _ *cluster.Cluster) string {
+		if node.Planned {
+			return ""
+		}
 		script := `journal() { section "journalctl -u $1"; within 4 journalctl -q -b -u "$1" --since -15min -n 300 -o short-iso --no-pager; }` + "\n"
 		for _, name := range clusterUnits {
 			if evidence.HostUnits.Get(node.Host)[name+".service"].Wanted() {

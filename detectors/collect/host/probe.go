@@ -17,7 +17,7 @@ type probe struct {
 	name string
 	// needsRoot has the probe reported as skipped where falter is not root.
 	needsRoot bool
-	// script runs on every host in the first round. It is POSIX shell, and can use prelude.sh.
+	// script runs on every host in the first round. It is POSIX shell, and can use prelude.sh and the planned $endpoint.
 	script string
 	// followUp makes the script of the second round from the facts of the first, or "" for none.
 	followUp func(*cluster.Node, *cluster.Cluster) string

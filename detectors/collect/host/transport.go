@@ -25,6 +25,8 @@ type Transport interface {
 type Target struct {
 	Name      string
 	Transport Transport
+	// Plan is set for a machine that is checked before an install.
+	Plan *evidence.Plan
 }
 
 // rootShell is a script for `sh -c`. The shell it starts has the SSH client's address as $1.

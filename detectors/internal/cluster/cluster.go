@@ -30,6 +30,8 @@ type Node struct {
 	Kubelet bool
 	// NeedsAPI is set on every node but a lone etcd member and a machine with no sign of Kubernetes or containers.
 	NeedsAPI bool
+	// Planned is set on a machine that has yet to be installed. Its roles are those that it is to have.
+	Planned bool
 	// Rules is the host's packet filter, which is empty if it was not collected.
 	Rules func() *firewall.Rules
 
@@ -50,6 +52,9 @@ func New(hosts []evidence.Host) *Cluster {
 			slices.ContainsFunc(installed, func(name string) bool { return name == "kubelet" || name == "k3s" || name == "rke2" })
 		// The operator's own machine may have Docker without being a node.
 		n.NeedsAPI = n.ControlPlane || n.Kubelet || !n.Etcd && slices.ContainsFunc(installed, func(name string) bool { return name != "etcdctl" }) && h.Access.Transport != evidence.TransportLocal
+		if plan, planned := evidence.HostPlan.Of(h); planned && h.Access.Entered {
+			n.Planned, n.Etcd, n.ControlPlane, n.Kubelet, n.NeedsAPI = true, plan.Has(evidence.EtcdRole), plan.Has(evidence.ControlPlaneRole), true, true
+		}
 		c.Nodes = append(c.Nodes, n)
 	}
 	return c
@@ -97,7 +102,17 @@ func (n *Node) Distro() string {
 
 // Standalone reports whether the node has a kubelet of its own, as kubeadm sets up, which depends
 // on the host's runtime and settings. The other distributions bring theirs.
-func (n *Node) Standalone() bool { return n.Has("kubelet") && n.Distro() == "" }
+func (n *Node) Standalone() bool {
+	if n.Planned {
+		return evidence.HostPlan.Get(n.Host).Profile.Base == "kubeadm"
+	}
+	return n.Has("kubelet") && n.Distro() == ""
+}
+
+// EtcdFolder is where the node's etcd has its data, or is to, if that is known.
+func (n *Node) EtcdFolder() string {
+	return cmp.Or(evidence.HostEtcd.Get(n.Host).Settings["data-dir"], evidence.HostPlan.Get(n.Host).Profile.EtcdFolder)
+}
 
 // KubeletFlag returns a flag of the kubelet, whether or not that runs.
 func (n *Node) KubeletFlag(name string) string {

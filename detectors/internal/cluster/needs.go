@@ -19,6 +19,10 @@ type needs struct {
 
 func (c *Cluster) neededBy(client *Node) *needs {
 	n := &needs{Cluster: c, client: client}
+	if client.Planned {
+		n.planned()
+		return n
+	}
 	n.api()
 	n.etcd()
 	for _, server := range c.Nodes {
@@ -33,6 +37,18 @@ func (c *Cluster) neededBy(client *Node) *needs {
 		}
 	}
 	return n
+}
+
+// planned adds the ports of the profile, between every two machines that have their roles.
+func (n *needs) planned() {
+	plan := evidence.HostPlan.Get(n.client.Host)
+	for _, port := range plan.Profile.Ports {
+		for _, server := range n.Nodes {
+			if server != n.client && plan.Has(port.From...) && evidence.HostPlan.Get(server.Host).Has(port.To...) {
+				n.addAt(Service(port.For), port.Protocol, server, "", port.Port)
+			}
+		}
+	}
 }
 
 // api adds the servers that the node is set up to dial or, where it has not got that far, every control plane.

@@ -5,8 +5,9 @@ export GOFLAGS += -trimpath
 DEMO := healthy etcd-slow-disk port-blocked iam-disabled sshd-down
 GINKGO := go tool ginkgo --timeout 2h --procs $(shell n=$$(nproc); echo $$((n < 8 ? n : 8)))
 
-.PHONY: help demo test unit e2e setup build lint docs bench
+.PHONY: help demo test unit e2e setup build lint docs bench captures
 .NOTPARALLEL:
+test e2e bench: PACKAGES := tests
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
@@ -15,16 +16,19 @@ demo: setup ## set up, then break five clusters and diagnose them
 	bin/falter run $(DEMO)
 
 test: setup unit ## set up, then run the unit tests and a live scenario for each symptom
-	$(GINKGO) --label-filter '!extended' ./e2e
+	scripts/with-docker $(GINKGO) --label-filter '!extended' ./e2e
 
 unit: ## the tests that need no lab
 	go test $$(go list ./... | grep -v /e2e$$)
 
 e2e: setup ## the whole catalogue
-	$(GINKGO) ./e2e
+	scripts/with-docker $(GINKGO) ./e2e
+
+captures: setup ## take the unit tests' evidence from live labs again; SCENARIOS= narrows it
+	scripts/capture $(SCENARIOS)
 
 setup: ## install the system packages, build falter and the node image
-	@scripts/install-packages
+	@scripts/install-packages $(PACKAGES)
 	@$(MAKE) --no-print-directory build
 	@scripts/build-image
 

@@ -103,7 +103,7 @@ func certificateHasExpired(b *scene, node *cluster.Node) *Finding {
 		f.Fix = []Step{at(node, Repairs, "Restart the service, which renews expired certificates. Then copy the kubeconfig again.", restartKubelet)}
 	case !slices.Contains(renewable, ""):
 		f.Fix = []Step{at(node, Repairs, "Renew them, and end the control plane's programs so that they are started again with the new ones.",
-			"for name in %s; do kubeadm certs renew $name; done && pkill -KILL -x 'kube-(apiserver|controller|scheduler)' || :", renewable)}
+			"echo %s | xargs -n 1 kubeadm certs renew && { pkill -KILL -x 'kube-(apiserver|controller|scheduler)' || :; }", renewable)}
 	default:
 		f.Fix = []Step{onNode(controlPlaneNode, Manual, "kubeadm does not renew a kubelet's certificate or an authority. For a kubelet, make a new kubeconfig as shown, put it in that node's /etc/kubernetes/kubelet.conf, delete its /var/lib/kubelet/pki/kubelet-client*, and restart it.",
 			shell("kubeadm kubeconfig user --org system:nodes --client-name %s", "system:node:"+node.NodeName()))}

@@ -65,7 +65,7 @@ func cloudInitFailed(b *scene, node *cluster.Node) *Finding {
 	if !read || ran || state.Running || b.well(node) || state.Seed == "" && (refused == nil || !refused.Unknown || !state.Installed) {
 		return nil
 	}
-	const rerun = "cloud-init clean --logs && cloud-init init --local && cloud-init init && cloud-init modules --mode config && cloud-init modules --mode final"
+	const rerun = "cloud-init clean --logs && cloud-init init --local && cloud-init init && { cloud-init modules --mode config; cloud-init modules --mode final; cloud-init status --long || :; }"
 	problem, fix := "found no data source", at(node, Manual, "Attach the data, and allow its source in datasource_list, here and in the template. Rancher's ISO needs NoCloud. Then run it.", rerun)
 	switch {
 	case !state.Installed:
@@ -88,11 +88,15 @@ func cloudInitFailed(b *scene, node *cluster.Node) *Finding {
 // guestSetUp is how long a new virtual machine may take to get its address and its name.
 const guestSetUp = 5 * time.Minute
 
+func (b *scene) pastSetUp(guest evidence.Guest) bool {
+	return !guest.BootedAt.IsZero() && b.CollectedAt.Sub(guest.BootedAt) > guestSetUp
+}
+
 // guestsKeepTemplateName sees it from a hypervisor: the data is attached, and the guest never took the name in it.
 func guestsKeepTemplateName(b *scene) (verdict Verdict) {
 	for cloud, guest := range b.guests() {
 		short, _, _ := strings.Cut(guest.HostName, ".")
-		overdue := b.CollectedAt.Sub(guest.BootedAt) > guestSetUp || givenLogsShow(b, SSHUnavailable) || b.logged(SSHKeyRejected) != nil
+		overdue := b.pastSetUp(guest) || givenLogsShow(b, SSHUnavailable) || b.logged(SSHKeyRejected) != nil
 		if node := b.nodeNamed(guest.Name); node != nil && examinedAsRoot(node) {
 			continue // seen better from inside
 		}

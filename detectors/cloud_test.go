@@ -27,9 +27,9 @@ func soundCloud() evidence.Cloud {
 }
 
 // judgeCloud wants one finding that holds the text, or none when the text is empty.
-func judgeCloud(t *testing.T, name string, live func(*evidence.Bundle) Verdict, cloud evidence.Cloud, want string) {
+func judgeCloud(t *testing.T, name string, live func(*scene) Verdict, cloud evidence.Cloud, want string) {
 	t.Helper()
-	findings := live(&evidence.Bundle{CollectedAt: cloudNow, Clouds: []evidence.Cloud{cloud}}).Findings
+	findings := live(newScene(&evidence.Bundle{CollectedAt: cloudNow, Clouds: []evidence.Cloud{cloud}})).Findings
 	var text strings.Builder
 	for _, f := range findings {
 		text.WriteString(f.Summary)

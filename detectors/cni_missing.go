@@ -22,7 +22,7 @@ var _ = register(Detector{
 	},
 	Explains:  []SymptomID{NodeNotReady, PodUnschedulable},
 	Check:     onNode(failingNode, Inspects, "There must be a configuration file, and the programs that it names.", "ls -l /etc/cni/net.d /opt/cni/bin"),
-	ClearedBy: []Ref{nodeReady, listedReady, pluginInstalled},
+	ClearedBy: []Ref{nodeReady, listedReady, pluginInstalled, podsRun},
 	Messages: []Message{
 		{Name: "program", Phrases: []string{"failed to find plugin"}, Regexp: `failed to find plugin "?(?P<plugin>[\w-]+)"? in path \[?(?P<dir>[\w/.-]+)`, Says: "The CNI program {plugin} is not in {dir}",
 			Fix: steps(onNode(thisNode, Manual, "Install the standard CNI programs, or point the runtime at the folder that holds them.", "apt-get install -y kubernetes-cni; ls {dir}"))},

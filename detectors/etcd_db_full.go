@@ -22,7 +22,7 @@ var _ = register(Detector{
 	},
 	Explains:  brokenEtcd,
 	Check:     onNode(etcdNode, Inspects, "Compare the database's size with the quota, 2 GiB unless --quota-backend-bytes is set.", "ls -lh /var/lib/etcd/member/snap/db /var/lib/rancher/*/server/db/etcd/member/snap/db 2>/dev/null"),
-	ClearedBy: []Ref{alarmDisarmed},
+	ClearedBy: []Ref{alarmDisarmed, podsRun},
 	Messages: []Message{
 		{Name: "write-refused", Phrases: []string{"database space exceeded", "etcdserver: no space"}, Says: "etcd refuses writes because its database has reached the space quota"},
 		{Name: "alarm", Phrases: []string{"alarm:NOSPACE", "alarm NOSPACE raised", `"alarm":"NOSPACE"`, "exceeded backend quota", "ALARM NOSPACE", `"alarm": "NOSPACE"`}, Unless: `(?i)disarm|DEACTIVATE`, Says: "etcd has raised its NOSPACE alarm"},

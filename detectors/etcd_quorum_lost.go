@@ -56,7 +56,7 @@ func memberOfLostQuorum(b *scene, node *cluster.Node) *Finding {
 	switch {
 	case etcd.PID != 0:
 		state, fix = "has been stopped by a signal", at(node, Repairs, "Let it go on.", "kill -CONT %s", etcd.PID)
-	case unit.Load != "" && (unit.Active == "inactive" || unit.Load == "masked"):
+	case unit.Stopped():
 		state, fix = "is stopped", at(node, Repairs, "Start it, now and for later boots. The cluster recovers by itself once most members run.",
 			"systemctl unmask etcd; systemctl unmask --runtime etcd; systemctl enable etcd; systemctl start --no-block etcd")
 	case size == 1:

@@ -65,7 +65,7 @@ func guestsLackAddresses(b *scene) (verdict Verdict) {
 		case guest.ConnectedAdapters == 0:
 			f.Summary = fmt.Sprintf("%s has no address: none of its %d network adapters is connected.", guest.Name, guest.Adapters)
 			f.Fix = []Step{viaCloud(Manual, "Connect the adapter, and set it to connect at power-on in the template.", shell("govc device.connect -vm %s ethernet-0", guest.Name))}
-		case guest.ToolsRunning && b.CollectedAt.Sub(guest.BootedAt) > guestSetUp:
+		case guest.ToolsRunning && b.pastSetUp(guest):
 			f.Summary = fmt.Sprintf("%s has been on for %s, and has no address: its network has no DHCP, or the template does not ask for it.", guest.Name, roughly(b.CollectedAt.Sub(guest.BootedAt)))
 		default:
 			continue

@@ -102,7 +102,7 @@ func runtimeIsDown(b *scene, node *cluster.Node) *Finding {
 	case containerd.CRIDisabled:
 		return found(true, "has its CRI plugin disabled", at(node, Repairs, "Take cri out of disabled_plugins, and restart it.",
 			`sed -i.bak -E '/^ *disabled_plugins/,/]/s/["'\'']([a-z0-9.]*\.)?cri["'\''] *,?//' /etc/containerd/config.toml && systemctl restart containerd`))
-	case !runs && unit.Failing():
+	case !runs && unit.Failing() && !unit.Stopped():
 		return found(false, "keeps failing", journal)
 	case !runs && unit.Active != "active":
 		return found(true, "does not run", start)

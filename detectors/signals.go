@@ -9,6 +9,8 @@ var (
 		"You can now use your cluster with", "Install complete!",
 		"' created successfully!", "Installation is complete.", "Set kubectl context to", "] Provisioned cluster [",
 	}})
+	// podsRun is RKE's last word, which comes only once a pod has run on the cluster.
+	podsRun  = signal(Message{Name: "pods-run", Phrases: []string{"Finished building Kubernetes cluster successfully"}})
 	serverUp = signal(Message{Name: "server-up", Phrases: []string{
 		"k3s is up and running", "rke2 is up and running", "k3s agent is up and running", "rke2 agent is up and running",
 	}})

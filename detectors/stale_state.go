@@ -92,7 +92,7 @@ func inTheWayOfInstall(node *cluster.Node) *Finding {
 	install := evidence.HostInstall.Get(node.Host)
 	var services []string
 	for _, name := range []string{"k3s", "k3s-agent", "rke2-server", "rke2-agent"} {
-		if evidence.HostUnits.Get(node.Host)[name+".service"].Wanted() {
+		if evidence.HostUnits.Get(node.Host)[name+".service"].ComesBack() {
 			services = append(services, name)
 		}
 	}
@@ -138,7 +138,7 @@ func rivalServices(node *cluster.Node) []string {
 	units := evidence.HostUnits.Get(node.Host)
 	var wanted, failing []string
 	for _, name := range []string{"k3s", "k3s-agent", "rke2-server", "rke2-agent"} {
-		if unit := units[name+".service"]; unit.Wanted() {
+		if unit := units[name+".service"]; unit.ComesBack() {
 			if wanted = append(wanted, name); unit.Failing() || unit.Restarts > 1 && unit.Active != "active" {
 				failing = append(failing, name)
 			}
@@ -189,7 +189,8 @@ func cleanUp(node *cluster.Node, sign string, rivals []string, server bool) *Fin
 	commands = append(commands, `{ systemctl stop kubelet; ! command -v crictl || crictl rmp --all --force; pkill -KILL -f '^/var/lib/rancher/[^ ]*/containerd-shim'; :; }`,
 		`findmnt -rno TARGET | grep -E '^/(var/lib/kubelet|var/lib/rancher/[a-z0-9]+|run/k3s)/' | sort -r | xargs -r umount`)
 	if install.Paths != nil {
-		commands = append(commands, shell("rm -rf --one-file-system %s", install.Paths))
+		// A runtime watches its network's folder, and would not see a new one.
+		commands = append(commands, strings.Replace(shell("rm -rf --one-file-system %s", install.Paths), "/etc/cni/net.d", "/etc/cni/net.d/*", 1))
 	}
 	for _, link := range node.Network.Links {
 		if slices.Contains([]string{"cni0", "flannel.1", "vxlan.calico", "cilium_host", "cilium_vxlan", "kube-ipvs0"}, link.Name) {

@@ -16,6 +16,7 @@ import (
 // everyCommit has a scenario for each symptom, each cloud and each layout.
 var everyCommit = []string{
 	"healthy", "healthy-static-pods", "etcd-slow-disk", "port-blocked", "iam-disabled", "sshd-down", "capacity-unavailable",
+	"etcd-db-full", "swap-enabled", "cni-missing", "pod-too-large", "cloud-init-not-run-vsphere",
 }
 
 var _ = Describe("the catalogue", Label("catalogue"), func() {

@@ -47,3 +47,12 @@ func written(text string) *scenarios.Scenario {
 	Expect(err).NotTo(HaveOccurred())
 	return s
 }
+
+// up builds a lab that stands until the spec ends.
+func up(ctx SpecContext, options harness.Options, s *scenarios.Scenario, bare bool) *harness.Lab {
+	GinkgoHelper()
+	lab, err := newHarness(options).Up(ctx, s, harness.UpOptions{Bare: bare})
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(lab.Down)
+	return lab
+}

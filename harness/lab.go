@@ -35,6 +35,8 @@ type Lab struct {
 	detector, falterPath string
 	// bare is set for a lab that is not to be provisioned yet.
 	bare bool
+	// untilReady is UpOptions.UntilReady.
+	untilReady bool
 	// unsaved is where the state of its server is to be saved after the first phase, if anywhere.
 	unsaved string
 	// injected are the scenario's faults that are in, oldest first.

@@ -18,7 +18,7 @@ type Observer interface {
 }
 
 // RunAll runs scenarios, so many at a time, and returns their results in the same order.
-// Once ctx ends, the labs that stand are torn down and the rest are reported as skipped.
+// Once ctx ends, the labs that stand are torn down and the rest are reported as skipped. The observer may be nil.
 func (h *Harness) RunAll(ctx context.Context, list []*scenarios.Scenario, parallel int, observer Observer) []report.Result {
 	results := make([]report.Result, len(list))
 	var group errgroup.Group
@@ -27,6 +27,10 @@ func (h *Harness) RunAll(ctx context.Context, list []*scenarios.Scenario, parall
 		group.Go(func() error {
 			if ctx.Err() != nil {
 				results[i] = report.Result{Scenario: s.Name, Fidelity: string(s.Fidelity), Backend: h.options.Backend, Status: report.Skipped, Reason: "interrupted"}
+				return nil
+			}
+			if observer == nil {
+				results[i] = h.Run(ctx, s)
 				return nil
 			}
 			results[i] = h.run(ctx, s, func(step Step) { observer.Began(i, step) })

@@ -22,6 +22,8 @@ type UpOptions struct {
 	OnStep func(Step)
 	// Bare stops before the install, with the faults that come before that. [Lab.Recover] installs.
 	Bare bool
+	// UntilReady stops once every node is Ready, before a pod is run and the later faults go in.
+	UntilReady bool
 }
 
 // Up builds a scenario's lab, injects its faults and provisions it. Provisioning that fails is no
@@ -34,7 +36,7 @@ func (h *Harness) Up(ctx context.Context, s *scenarios.Scenario, options UpOptio
 	if err != nil {
 		return nil, err
 	}
-	lab.bare = options.Bare
+	lab.bare, lab.untilReady = options.Bare, options.UntilReady
 	if err := lab.stand(ctx, s); err != nil {
 		return nil, errors.Join(err, lab.Down(ctx))
 	}
@@ -93,6 +95,9 @@ func (l *Lab) stand(ctx context.Context, s *scenarios.Scenario) error {
 	}
 	l.unfinished = []provision.Phase{provision.Init, provision.Join, provision.Verify}
 	for len(l.unfinished) > 0 && l.failure == nil {
+		if l.untilReady && l.unfinished[0] == provision.Verify {
+			return nil
+		}
 		due := faultsAt(s, momentBefore[l.unfinished[0]])
 		if err := l.inject(ctx, due); err != nil {
 			return err

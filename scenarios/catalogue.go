@@ -15,6 +15,8 @@ import (
 	"github.com/falterlab/falter/internal/spelling"
 )
 
+//go:generate go run ./internal/gendocs/write
+
 //go:embed *.yaml replays
 var catalogue embed.FS
 

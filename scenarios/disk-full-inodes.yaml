@@ -9,7 +9,7 @@ faults:
         seq 64 | sed s,^,/var/lib/kubelet/.cache, | xargs touch || true
       prove: |
         ! touch /var/lib/kubelet/probe
-      lift: mount -o remount,nr_inodes=100k /var/lib/kubelet
+      lift: umount --lazy /var/lib/kubelet
 expect:
   log: no space left on device
   findings:

@@ -8,7 +8,7 @@ faults:
       inject: mkdir -p /var/lib/etcd; mount -t tmpfs -o size=16m data /var/lib/etcd
       prove: |
         ! fallocate -l 64M /var/lib/etcd/probe && rm -f /var/lib/etcd/probe
-      lift: mount -o remount,size=512m /var/lib/etcd
+      lift: umount --lazy /var/lib/etcd
 expect:
   log: no space left on device
   findings:

@@ -5,7 +5,7 @@ faults:
   - when: provisioned
     stopService: {node: cp2, unit: etcd}
   - when: provisioned
-    stopService: {node: cp3, unit: etcd, how: mask}
+    stopService: {node: cp3, unit: etcd, how: disable}
 expect:
   findings:
     - {cause: etcd-quorum-lost, node: cp2, fixedBy: command}

@@ -5,7 +5,7 @@ faults:
     script:
       node: worker1
       inject: sysctl -w user.max_inotify_instances=1
-      prove: timeout 0.2 tail -f /etc/hosts 2>&1 | grep 'inotify cannot be used'
+      prove: python3 -c 'import ctypes; assert ctypes.CDLL(None).inotify_init() < 0'
       lift: sysctl -w user.max_inotify_instances=8192
 stalls: [kubelet]
 expect:

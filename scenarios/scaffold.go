@@ -14,19 +14,19 @@ const SchemaFile = "scenario.schema.json"
 
 const scaffoldHead = "# yaml-language-server: $schema=./" + SchemaFile + "\nname: %s\n"
 
-const liveScaffold = scaffoldHead + `summary: The new worker does not forward packets, so kubeadm refuses to join it.
-cluster: {controlPlanes: 1, workers: 1}
+const liveScaffold = scaffoldHead + `summary: The first machine does not forward packets, so kubeadm refuses it.
+cluster: {controlPlanes: 1, workers: 0}
 faults:
-  - when: before-join # before-boot, before-init, before-join, running or provisioned
+  - when: before-init # before-boot, before-init, before-join, running or provisioned
     script: # three commands for sh -ec, as root in the node
-      node: worker1
+      node: cp1
       inject: sysctl -w net.ipv4.ip_forward=0
       prove: grep -x 0 /proc/sys/net/ipv4/ip_forward # exits 0 when the fault bites
       lift: sysctl -w net.ipv4.ip_forward=1
 expect:
   log: ip_forward # a pattern in what the user would see
   findings: # all of them, and no more; "falter explain" lists the causes
-    - {cause: kernel-prerequisite, node: worker1}
+    - {cause: kernel-prerequisite, node: cp1}
 `
 
 // Scaffold returns the text of a scenario that runs as it stands.

@@ -43,3 +43,13 @@ func (u Unit) Failing() bool { return u.Active == "failed" || strings.HasPrefix(
 func (u Unit) Starting() bool {
 	return (u.Queued || u.Active == "activating") && !u.Failing() && u.Restarts == 0
 }
+
+// Stopped reports whether the unit was told to end, however it took that.
+func (u Unit) Stopped() bool {
+	return u.Load == "masked" || u.Active == "inactive" || u.Active == "failed" && (u.Result == "timeout" || u.Result == "signal")
+}
+
+// ComesBack reports whether the unit runs, or will be started again.
+func (u Unit) ComesBack() bool {
+	return u.Wanted() && (u.FileState == "enabled" || u.Active != "failed")
+}

@@ -57,6 +57,9 @@ func (p *provisioner) configureServer(ctx context.Context, node Node, copyAuthor
 	} else {
 		script += kubeadmInit("preflight", "certs", "kubeconfig", "etcd", "control-plane") +
 			"mv /etc/kubernetes/manifests/*.yaml " + markers + " && touch " + markers + "/configured"
+		if !node.Has(ControlPlane) {
+			script += "\nsed -i 's,server: .*,server: https://" + p.endpoint() + ",' /etc/kubernetes/*.conf" // kubeadm expects an API server beside each etcd
+		}
 	}
 	if _, err := p.run(ctx, node, script); err != nil {
 		return fmt.Errorf("kubeadm init failed: %w", err)

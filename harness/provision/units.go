@@ -18,7 +18,7 @@ Environment=GOGC=400
 ExecStart=/usr/bin/%s
 Restart=always
 RestartSec=1
-TimeoutStopSec=5
+TimeoutStopSec=1
 
 [Install]
 WantedBy=multi-user.target

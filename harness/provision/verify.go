@@ -77,6 +77,9 @@ func (p *provisioner) runPod(ctx context.Context) error {
 	pod := p.testPod()
 	err = within(ctx, p.limit(ForPod), func(ctx context.Context) error {
 		if pod.Name == "" {
+			if err := api.Delete(ctx, pods+"?labelSelector=app%3Dhello"); err != nil { // an earlier attempt's
+				return err
+			}
 			if err := api.Create(ctx, pods, pod); err != nil {
 				return err
 			}
@@ -94,7 +97,7 @@ func (p *provisioner) runPod(ctx context.Context) error {
 func (p Plan) testPod() *corev1.Pod {
 	pod := &corev1.Pod{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "hello-"},
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "hello-", Labels: map[string]string{"app": "hello"}},
 		Spec: corev1.PodSpec{
 			Containers: []corev1.Container{{
 				Name: "hello", Image: nodeimage.BusyboxImage, Command: []string{"sh", "-c", "echo hello; exec sleep 2147483647"},

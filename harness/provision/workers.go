@@ -33,7 +33,7 @@ func (p *provisioner) joinWorkers(ctx context.Context) error {
 		if err == nil {
 			return nil
 		}
-		if strings.Contains(output, "[kubelet-start]") {
+		if !strings.Contains(output, "error execution phase preflight") {
 			_, _ = p.output(ctx, node, "touch "+markers+"/half-joined") // without it, the next attempt says what is left
 		}
 		return fmt.Errorf("kubeadm join failed: %w", err)

@@ -2,6 +2,7 @@ package aws
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -51,21 +52,21 @@ func (p *pool) quotaClass() quotaClass {
 
 func (p *pool) quotaUse() map[string]float64 {
 	use, class := map[string]float64{}, p.quotaClass()
-	for _, code := range distinct([]string{class.onDemand, class.spot}) {
+	code := class.onDemand
+	if p.Spot {
+		code = class.spot
+	}
+	if code != "" {
 		use[code] = float64(p.Shape.CPUs)
 	}
 	return use
 }
 
-// quotas reads only those that a launch has hit, since their use takes a list of the region's machines.
+// quotas reads those that the groups count against.
 func (r *reader) quotas(ctx context.Context, pools []*pool) []evidence.Quota {
 	var codes []string
 	for _, p := range pools {
-		if p.Spot {
-			codes = append(codes, p.quotaClass().spot)
-		} else {
-			codes = append(codes, p.quotaClass().onDemand)
-		}
+		codes = slices.AppendSeq(codes, maps.Keys(p.QuotaUse))
 		for _, e := range p.LaunchErrors {
 			codes = append(codes, e.Quota)
 		}

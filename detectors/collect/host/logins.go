@@ -51,7 +51,7 @@ for unit in cloud-init.target cloud-init.service cloud-init-local.service; do
 done
 [ -e /etc/cloud/cloud-init.disabled ] && echo disabled=/etc/cloud/cloud-init.disabled
 echo "sources=$(grep -H '^datasource_list' /etc/cloud/cloud.cfg /etc/cloud/cloud.cfg.d/*.cfg | tail -n 1)"
-[ -e /run/cloud-init/enabled ] && [ ! -e /run/cloud-init/result.json ] && echo running=yes
+[ -z "$(pids cloud-init)$(within 2 systemctl list-jobs --no-legend 'cloud-*')" ] || echo running=yes
 echo "used=$(sed -n 's/.*"datasource": *"\([A-Za-z0-9]*\).*/\1/p' /run/cloud-init/result.json /var/lib/cloud/data/result.json | head -n 1)"`,
 	parse: func(g *gathered, out output) error {
 		state := out.pairs("=")

@@ -27,7 +27,7 @@ done`,
 			args := slices.Collect(body.lines())
 			if !strings.HasPrefix(file, "/proc/") {
 				programs = append(programs, evidence.Program{Name: strings.TrimSuffix(path.Base(file), ".yaml"), Flags: parseFlags(args)})
-			} else if len(args) > 0 {
+			} else if len(args) > 0 && !slices.Contains(args, "--version") && !slices.Contains(args, "dump") { // those are other probes
 				programs = append(programs, evidence.Program{Name: programName(args), PID: parseInt(path.Base(path.Dir(file))), Flags: parseFlags(args)})
 			}
 		}

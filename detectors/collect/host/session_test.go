@@ -79,7 +79,7 @@ func TestABadHostCostsOnlyItsOwnEvidence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			bundle, err := Source([]Target{{"bad", shell{"sh", "-c", c.script}}}, c.timeout, nil)(t.Context())
+			bundle, err := Source([]Target{{Name: "bad", Transport: shell{"sh", "-c", c.script}}}, c.timeout, nil)(t.Context())
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(bundle.Hosts).NotTo(ContainElement(HaveField("Facts", Not(BeEmpty()))))
 			g.Expect(bundle.Skipped).To(And(Not(BeEmpty()), HaveEach(HaveField("Reason", ContainSubstring(c.reason)))))
@@ -89,7 +89,7 @@ func TestABadHostCostsOnlyItsOwnEvidence(t *testing.T) {
 
 func TestWhatNeedsRootIsSkippedWithoutIt(t *testing.T) {
 	user := shell{"sh", "-c", `echo 'hello|1000 Linux'; echo hello.`}
-	bundle, err := Source([]Target{{"cp1", user}}, time.Minute, nil)(t.Context())
+	bundle, err := Source([]Target{{Name: "cp1", Transport: user}}, time.Minute, nil)(t.Context())
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	NewWithT(t).Expect(bundle.Skipped).To(ContainElement(evidence.Skip{Source: "cp1: firewall", Reason: "needs root, or sudo without a password"}))
 }

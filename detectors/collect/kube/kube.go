@@ -62,7 +62,7 @@ func (r *reader) read(ctx context.Context, timeout time.Duration, readLog LogRea
 	defer cancel()
 	greeting, stop := context.WithTimeout(asking, timeout/3)
 	defer stop()
-	if _, err := r.api.Raw(greeting, "/version"); err != nil && !apierrors.IsForbidden(err) {
+	if _, err := r.api.Raw(greeting, NodesPath+"?limit=1"); err != nil && !apierrors.IsForbidden(err) {
 		// What the client says of the failure can name its cause, as a certificate's error does.
 		log, readErr := readLog(ctx, r.source, strings.NewReader("Unable to connect to the server: "+err.Error()))
 		return &evidence.Bundle{Logs: []evidence.Log{log}, Skipped: []evidence.Skip{{Source: r.source, Reason: err.Error()}}}, readErr

@@ -118,11 +118,13 @@ func read(ctx context.Context, transport *soap.Client, login *url.Userinfo, glob
 
 func guestOf(vm mo.VirtualMachine) evidence.Guest {
 	// A machine whose settings cannot be read says nothing.
-	guest := evidence.Guest{Name: vm.Name, On: vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn && vm.Config != nil && vm.Runtime.BootTime != nil}
+	guest := evidence.Guest{Name: vm.Name, On: vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn && vm.Config != nil}
 	if !guest.On {
 		return guest
 	}
-	guest.BootedAt = *vm.Runtime.BootTime
+	if vm.Runtime.BootTime != nil {
+		guest.BootedAt = *vm.Runtime.BootTime
+	}
 	if vm.Guest != nil {
 		guest.ToolsRunning, guest.HostName = vm.Guest.ToolsRunningStatus == string(types.VirtualMachineToolsRunningStatusGuestToolsRunning), vm.Guest.HostName
 		texts := []string{vm.Guest.IpAddress}

@@ -52,6 +52,8 @@ func NewHandler(world *cloud.World) (http.Handler, error) {
 	}
 	login := url.UserPassword(user, world.State().OperatorToken)
 	model.Service.Listen = &url.URL{User: login}
+	model.Service.ServeMux = http.NewServeMux()
+	model.Service.RegisterSDK(model.Map())
 	client, err := vim25.NewClient(ctx, model.Service)
 	if err != nil {
 		return nil, err
@@ -91,6 +93,7 @@ func (h *hypervisor) refresh(ctx context.Context) error {
 // show sets what VMware Tools would report from inside the node.
 func show(vm *simulator.VirtualMachine, m cloud.Machine) {
 	vm.Guest.ToolsRunningStatus, vm.Guest.HostName, vm.Guest.IpAddress = string(types.VirtualMachineToolsRunningStatusGuestToolsRunning), m.Hostname, ""
+	vm.Runtime.BootTime = &m.CreatedAt
 	if m.Address.IsValid() {
 		vm.Guest.IpAddress = m.Address.String()
 	}

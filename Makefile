@@ -5,9 +5,10 @@ export GOFLAGS += -trimpath
 DEMO := healthy etcd-slow-disk port-blocked iam-disabled sshd-down
 GINKGO := go tool ginkgo --timeout 2h --procs $(shell n=$$(nproc); echo $$((n < 8 ? n : 8)))
 
-.PHONY: help demo test unit e2e setup build lint docs bench captures
+.PHONY: help demo test unit e2e e2e-vm setup build lint docs bench captures
 .NOTPARALLEL:
 test e2e bench: PACKAGES := tests
+e2e-vm: PACKAGES := vm
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' Makefile
@@ -23,6 +24,9 @@ unit: ## the tests that need no lab
 
 e2e: setup ## the whole catalogue
 	scripts/with-docker $(GINKGO) ./e2e
+
+e2e-vm: setup ## three scenarios on each backend, kind included, in a QEMU guest with cgroup v2
+	@scripts/e2e-vm
 
 captures: setup ## take the unit tests' evidence from live labs again; SCENARIOS= narrows it
 	scripts/capture $(SCENARIOS)

@@ -76,8 +76,8 @@ func TestANodeThatCannotBeEnteredIsJudgedFromOutside(t *testing.T) {
 
 			g := NewWithT(t)
 			g.Expect(liveCauses(b)).To(Equal(c.want))
-			g.Expect(sshUnavailableLive(b).Nodes).To(ConsistOf("worker1"))
-			g.Expect(portBlockedLive(b).RuledOut).To(BeFalse())
+			g.Expect(sshUnavailableLive(newScene(b)).Nodes).To(ConsistOf("worker1"))
+			g.Expect(portBlockedLive(newScene(b)).RuledOut).To(BeFalse())
 		})
 	}
 }
@@ -130,7 +130,7 @@ func TestPortsAreNeededByRole(t *testing.T) {
 		"kubelet of another agent": {enteredNode("a", "10.0.0.2", "kubelet"), enteredNode("b", "10.0.0.3", "kubelet"), "10250", false},
 	} {
 		withInputRule(&c.server, "-p tcp -m tcp --dport "+c.port+" -j DROP")
-		findings := portBlockedLive(&evidence.Bundle{Hosts: []evidence.Host{c.server, c.client}}).Findings
+		findings := portBlockedLive(newScene(&evidence.Bundle{Hosts: []evidence.Host{c.server, c.client}})).Findings
 		NewWithT(t).Expect(findings != nil).To(Equal(c.needed), name)
 	}
 }
@@ -142,12 +142,12 @@ func TestALoneServersClosedPortMattersOnlyWhenALogShowsAFailure(t *testing.T) {
 	evidence.HostListeners.Set(&cp, evidence.Listeners{{Protocol: "tcp", Address: netip.MustParseAddrPort("[::]:6443")}})
 	evidence.HostDials.Set(&cp, dialsOf("10.0.0.2:6443", "open"))
 	b := &evidence.Bundle{Hosts: []evidence.Host{cp}}
-	g.Expect(portBlockedLive(b)).To(BeZero())
-	g.Expect(apiServerUnreachableLive(b).Absent).To(BeTrue())
+	g.Expect(portBlockedLive(newScene(b))).To(BeZero())
+	g.Expect(apiServerUnreachableLive(newScene(b)).Absent).To(BeTrue())
 
 	b.Logs = []evidence.Log{{Source: "join.log", Sightings: []evidence.Sighting{{Pattern: string(APIServerUnreachable) + "/timeout"}}}}
-	g.Expect(portBlockedLive(b).Findings).To(ConsistOf(HaveField("Summary", ContainSubstring("from any other machine"))))
-	g.Expect(apiServerUnreachableLive(b).Absent).To(BeFalse())
+	g.Expect(portBlockedLive(newScene(b)).Findings).To(ConsistOf(HaveField("Summary", ContainSubstring("from any other machine"))))
+	g.Expect(apiServerUnreachableLive(newScene(b)).Absent).To(BeFalse())
 }
 
 func TestDiskPace(t *testing.T) {
@@ -174,7 +174,7 @@ func TestDiskPace(t *testing.T) {
 		"two seconds":             {evidence.SyncProbe{Synced: ms(2001), Pending: 990 * time.Millisecond}, paceSlow},
 		"a sync that never comes": {evidence.SyncProbe{Pending: 3 * time.Second}, paceSlow},
 	} {
-		NewWithT(t).Expect(paceOf(c.probe)).To(Equal(c.want), name)
+		NewWithT(t).Expect(paceOf(c.probe, etcdSyncLimit)).To(Equal(c.want), name)
 	}
 }
 
@@ -183,15 +183,15 @@ func TestOnlyAMeasurementRulesASlowDiskOut(t *testing.T) {
 	cp := enteredNode("cp1", "10.0.0.2")
 	b := &evidence.Bundle{Hosts: []evidence.Host{cp}}
 	evidence.HostEtcd.Set(&cp, evidence.Etcd{PID: 1})
-	g.Expect(etcdSlowDiskLive(b)).To(BeZero())
+	g.Expect(etcdSlowDiskLive(newScene(b))).To(BeZero())
 
 	quick := []time.Duration{time.Millisecond, time.Millisecond, time.Millisecond}
 	evidence.HostEtcdSync.Set(&cp, evidence.SyncProbe{Synced: quick})
 	evidence.HostEtcdLoad.Set(&cp, evidence.EtcdLoad{Reads: quick})
-	g.Expect(etcdSlowDiskLive(b).RuledOut).To(BeTrue())
-	g.Expect(etcdSlowLive(b).Absent).To(BeTrue())
+	g.Expect(etcdSlowDiskLive(newScene(b)).RuledOut).To(BeTrue())
+	g.Expect(etcdSlowLive(newScene(b)).Absent).To(BeTrue())
 
 	evidence.HostEtcdLoad.Set(&cp, evidence.EtcdLoad{Reads: quick, Cgroups: []evidence.CgroupLimit{{IO: []string{"io.max: 8:0 wiops=5"}}}})
-	g.Expect(etcdSlowDiskLive(b)).To(BeZero())
-	g.Expect(etcdSlowLive(b)).To(BeZero())
+	g.Expect(etcdSlowDiskLive(newScene(b))).To(BeZero())
+	g.Expect(etcdSlowLive(newScene(b))).To(BeZero())
 }

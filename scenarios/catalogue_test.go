@@ -41,7 +41,7 @@ func TestEveryCauseHasAScenarioNamedAfterIt(t *testing.T) {
 func TestEveryCaptureGetsExactlyItsAnswer(t *testing.T) {
 	for _, s := range catalogue(t) {
 		t.Run(s.Name, func(t *testing.T) {
-			file, err := os.Open(filepath.Join("testdata", "captures", s.Name+".tar.gz"))
+			file, err := os.Open(filepath.Join("testdata", "captures", s.Name+".json"))
 			if err != nil {
 				t.Fatalf("%v: run `make captures SCENARIOS=%s`", err, s.Name)
 			}

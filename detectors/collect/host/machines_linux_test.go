@@ -65,8 +65,8 @@ func newMachine(t *testing.T, name string) *machine {
 for folder in /run /etc/kubernetes /etc/rancher /var/lib/rancher /var/lib/kubelet /var/lib/etcd /var/log; do
 	if [ -d $folder ]; then mount -t tmpfs tmpfs $folder; fi
 done
-ip link set lo up; echo up; read -r _`)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWNS}
+hostname "$0"; ip link set lo up; echo up; read -r _`, name)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWUTS}
 	startUntilCleanup(t, cmd)
 	return &machine{t, name, cmd.Process.Pid}
 }
@@ -89,7 +89,7 @@ func startUntilCleanup(t *testing.T, cmd *exec.Cmd) {
 }
 
 func (m *machine) command(args ...string) *exec.Cmd {
-	return exec.Command("nsenter", append([]string{"-t", fmt.Sprint(m.pid), "-n", "-p", "-m"}, args...)...)
+	return exec.Command("nsenter", append([]string{"-t", fmt.Sprint(m.pid), "-n", "-p", "-m", "-u"}, args...)...)
 }
 
 func (m *machine) sh(script string) string {

@@ -3,7 +3,9 @@ export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 
 DEMO := healthy etcd-slow-disk port-blocked iam-disabled sshd-down
-GINKGO := go tool ginkgo --timeout 2h --procs $(shell n=$$(nproc); echo $$((n < 8 ? n : 8)))
+# A lab takes a core, and up to 100 inotify instances.
+PROCS ?= $(shell { nproc; echo 8; awk '{ print int($$1 / 100) }' /proc/sys/fs/inotify/max_user_instances; } 2>/dev/null | sort -n | sed 's/^0$$/1/; q')
+GINKGO := go tool ginkgo --timeout 2h --procs $(PROCS)
 
 .PHONY: help demo test unit e2e e2e-vm setup build lint docs bench captures
 .NOTPARALLEL:

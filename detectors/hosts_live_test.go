@@ -14,14 +14,14 @@ import (
 func enteredNode(name, address string, programs ...string) evidence.Host {
 	h := evidence.Host{Name: name, Access: evidence.Access{Transport: evidence.TransportSSH, Entered: true, Port: 22}}
 	prefix := netip.MustParsePrefix(address + "/24")
-	evidence.HostIdentity.Set(&h, evidence.System{Hostname: name, Installed: []string{"kubelet"}})
+	evidence.HostIdentity.Set(&h, evidence.System{Hostname: name, Installed: []string{"kubelet", "containerd"}})
 	evidence.HostNetwork.Set(&h, evidence.Network{
 		Addresses: []evidence.Address{{Link: "eth0", Prefix: prefix}},
 		Routes:    []evidence.Route{{To: prefix.Masked(), Link: "eth0"}},
 	})
 	evidence.HostFirewall.Set(&h, evidence.PacketFilter{})
 	var running evidence.Programs
-	for _, program := range programs {
+	for _, program := range append(programs, "containerd") {
 		running = append(running, evidence.Program{Name: program, PID: 1})
 	}
 	evidence.HostPrograms.Set(&h, running)

@@ -32,7 +32,8 @@ var _ = register(Detector{
 		{Name: "connect", Phrases: []string{"proxyconnect tcp"}, Regexp: mayHold(`proxyconnect tcp: dial tcp:? (?:lookup )?(?P<proxy>[\w.:-]*\w)`), Unless: `tcp: (?:tls: |EOF)|` + optionalLookup, Says: "Requests go to the proxy {proxy|that is set}, which cannot be reached"},
 		{Name: "refuses", Phrases: []string{"Proxy Authentication Required", "from proxy after CONNECT", "CONNECT tunnel failed", "Tunnel connection failed: ", "Cannot connect to proxy", "Unable to connect to proxy", "Could not resolve proxy", "invalid proxy address", "Unsupported proxy syntax", "X-Squid-Error", "ERR_ACCESS_DENIED", "The requested URL could not be retrieved",
 			"Proxy CONNECT aborted", "TCP_DENIED/40", "Failed to connect to proxy", "Failed connect to proxy", "ProxyError("},
-			Unless: optionalLookup, Says: "The proxy does not pass the request on"},
+			// To Rancher's agents, and those of RKE2 and k3s, "proxy" is their tunnel to the server.
+			Unless: optionalLookup + `|Failed to connect to proxy(?:"|\. )`, Says: "The proxy does not pass the request on"},
 		{Name: "answers", Phrases: []string{": Forbidden", ": Service Unavailable", ": Bad Gateway", ": Gateway Timeout", ": Gateway Time-out", ": cannotconnect", ": URLBlocked", ": notresolvable"},
 			Regexp: `(?:Get|Post|Put|Patch|Head) "?https://(?P<host>[\w.-]+)(?::(?:6443|8443|9345|10250)/|(?::443)?/(?:api|version|healthz))[^\s"]*"?: ` + proxyStatus + `|Unable to connect to the server: ` + proxyStatus,
 			Says:   "A proxy answered in place of {host|the API server}, so NO_PROXY does not cover that address"},

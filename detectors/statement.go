@@ -7,7 +7,7 @@ const (
 	// gap is the rest of a clause: any text that does not end the sentence.
 	gap = `(?:[^.!;]|\.\S){0,70}?`
 	// hedge marks advice, a guess or a denial, where it comes first in the sentence.
-	hedge = `\b(?:if|unless|whether|may|might|maybe|perhaps|possibl[ey]|probably|likely|usually|often|either|make sure|ensur(?:e|ing)|verify(?:ing)? that|check(?:ing)? (?:that|for|your)|in case|to (?:avoid|prevent)|would|ignor(?:e|ing)|skipping)\b`
+	hedge = `\b(?:if|unless|whether|may|might|maybe|perhaps|possibl[ey]|probably|likely|usually|often|either|make sure|ensur(?:e|ing)|verify(?:ing)? that|check(?:ing)? (?:that|for|your)|in case|to (?:avoid|prevent)|would (?:be|have|mean|cause|fail|need|not)|ignor(?:e|ing)|skipping)\b`
 	// notAResult marks a question, a comment or a task's title.
 	notAResult = `\?$|^(?:#|//|TASK \[|- name:)`
 )

@@ -42,14 +42,14 @@ func (h *Harness) RunAll(ctx context.Context, list []*scenarios.Scenario, parall
 	return results
 }
 
-// labMemory is what the largest labs take, with room to spare.
-const labMemory = 2 << 30
+// What a usual lab takes, with room to spare.
+const labMemory, labInotify = 2 << 30, 100
 
-// UsualParallel is how many labs this machine's cores and memory allow at a time.
+// UsualParallel is how many labs this machine's cores, memory and inotify limit allow at a time.
 func UsualParallel() int {
 	var system unix.Sysinfo_t
 	if unix.Sysinfo(&system) != nil {
 		return 1
 	}
-	return max(1, min(runtime.GOMAXPROCS(0), int(system.Totalram*uint64(system.Unit)/labMemory), 8))
+	return max(1, min(runtime.GOMAXPROCS(0), int(system.Totalram*uint64(system.Unit)/labMemory), hostKernel().inotify/labInotify, 8))
 }

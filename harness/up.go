@@ -48,6 +48,10 @@ func (h *Harness) newLab(ctx context.Context, s *scenarios.Scenario, name string
 	if err := h.Prepare(ctx); err != nil {
 		return nil, err
 	}
+	// Docker may run on another kernel.
+	if err := hostKernel().lacks(s); err != nil && h.options.Backend == DefaultBackend {
+		return nil, err
+	}
 	layout := s.Cluster.ControlPlane
 	if h.launcher.Image().StaticPods {
 		if layout == provision.Units {

@@ -36,6 +36,9 @@ type Validator interface {
 // InCloud is a Fault that needs the scenario's emulated cloud.
 type InCloud interface{ inCloud() }
 
+// NeedsDriver is a Fault that works only where the host's kernel has a driver, named as its module is.
+type NeedsDriver interface{ Driver() string }
+
 // Lab is what a fault can reach.
 type Lab interface {
 	// Node returns a node by name. Commands fail on a node that the lab lacks.

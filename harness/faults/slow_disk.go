@@ -33,6 +33,9 @@ func (s SlowDisk) Validate() error {
 	return nil
 }
 
+// Driver implements NeedsDriver.
+func (SlowDisk) Driver() string { return "fuse" }
+
 // stateDir holds the folder's real files, under disk, and the current delay.
 func (s SlowDisk) stateDir() string {
 	return "/run/volumes/" + strings.ReplaceAll(path.Clean(s.Path)[1:], "/", "-")

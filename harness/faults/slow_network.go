@@ -15,6 +15,9 @@ type SlowNetwork struct {
 	Delay Duration `json:"delay" jsonschema:"required" jsonschema_description:"Added to each round trip, such as 150ms."`
 }
 
+// Driver implements NeedsDriver.
+func (SlowNetwork) Driver() string { return "tun" }
+
 // Inject implements Fault. A packet comes back from the tunnel as one to forward, so the rules pass it by.
 func (s SlowNetwork) Inject(ctx context.Context, lab Lab) error {
 	args := []string{s.Delay.String(), lab.Node(s.Node).Address.String()}

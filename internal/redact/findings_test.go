@@ -43,10 +43,10 @@ func TestFindingsSurvive(t *testing.T) {
 			live := detectors.Diagnose(redacted)
 			// A URL in a summary loses its credentials in either case.
 			want := redact.All(detectors.Diagnose(raw))
-			if diff := cmp.Diff(want, redact.All(live), cmpopts.IgnoreFields(detectors.Quote{}, "Text")); diff != "" {
+			if diff := cmp.Diff(want, redact.All(live), cmpopts.IgnoreFields(detectors.Quote{}, "Text"), cmpopts.IgnoreUnexported(detectors.Finding{})); diff != "" {
 				t.Errorf("%s: %s: redaction changed the answer (-raw +redacted):\n%s", filepath.Base(path), fixture.Name, diff)
 			}
-			if diff := cmp.Diff(live, detectors.Diagnose(redact.All(throughFile(t, redacted)))); diff != "" {
+			if diff := cmp.Diff(live, detectors.Diagnose(redact.All(throughFile(t, redacted))), cmpopts.IgnoreUnexported(detectors.Finding{})); diff != "" {
 				t.Errorf("%s: %s: the bundle gives another answer (-live +saved):\n%s", filepath.Base(path), fixture.Name, diff)
 			}
 		}

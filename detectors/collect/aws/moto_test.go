@@ -106,7 +106,7 @@ func TestAgainstMoto(t *testing.T) {
 		And(HaveField("Name", "batch"), HaveField("Spot", true), HaveField("Shape.CPUs", BeEquivalentTo(2)), HaveField("Labels", HaveKeyWithValue("pool", "batch"))),
 		And(HaveField("Name", "web"), HaveField("Shape.CPUs", BeEquivalentTo(4)), HaveField("Autoscaling.Max", 30), HaveField("Identity", HaveSuffix("role/nodes")),
 			HaveField("Machines", And(HaveLen(3), HaveEach(HaveField("Address", Satisfy(netip.MustParsePrefix("10.0.1.0/28").Contains))))))))
-	g.Expect(bundle.Clouds[0].Subnets).To(ConsistOf(HaveField("Ranges", ConsistOf(HaveField("Free", 8)))))
+	g.Expect(bundle.Clouds[0].Subnets).To(ConsistOf(HaveField("Ranges", ConsistOf(HaveField("Free", BeEquivalentTo(8))))))
 
 	bundle.PlannedNodes = 20
 	g.Expect(detectors.Diagnose(bundle).Findings).To(ContainElement(HaveField("Cause", detectors.SubnetExhausted)))

@@ -42,7 +42,8 @@ var _ = register(Detector{
 })
 
 func addressHasTwoHolders(b *scene, node *cluster.Node) *Finding {
-	for _, rival := range evidence.HostRivals.Get(node.Host) {
+	if rivals := evidence.HostRivals.Get(node.Host); len(rivals) > 0 {
+		rival := rivals[0]
 		quotes := measured(node, "arping", "%s also answers for %s", rival.MAC, rival.Address)
 		for _, other := range b.known.Nodes {
 			if other.Network.Holds(rival.Address) && slices.ContainsFunc(other.Network.Links, func(l evidence.Link) bool { return l.MAC == rival.MAC }) {

@@ -44,7 +44,7 @@ var _ = register(Detector{
 	Live:   podsCannotPull,
 })
 
-func cannotPull(b *scene, node *cluster.Node) *Finding {
+func cannotPull(_ *scene, node *cluster.Node) *Finding {
 	if answer := evidence.HostRegistry.Get(node.Host); answer.Error != "" && evidence.HostKubelet.Get(node.Host).ConfigFile != "" {
 		return &Finding{
 			Summary:  fmt.Sprintf("%s lacks the image %s, which every pod needs, and cannot reach its registry.", node.Name, answer.Image),

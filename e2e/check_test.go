@@ -49,7 +49,8 @@ var _ = Describe("check", Label("check"), func() {
 			Expect(err).NotTo(HaveOccurred())
 			Expect(harness.Compare(s.Expect, found)).To(Succeed())
 			if s.Expect.Silent() {
-				Expect(found.Checks).To(HaveEach(HaveField("Skipped", BeEmpty())))
+				// The path MTU cannot be known where a firewall drops pings.
+				Expect(found.Checks).To(HaveEach(Or(HaveField("Skipped", BeEmpty()), HaveField("Name", "path MTU"))))
 				Expect(lab.Recover(ctx)).To(Succeed(), "a clean check is followed by a good install")
 			}
 		})

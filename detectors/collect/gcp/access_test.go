@@ -94,7 +94,7 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 
 func TestSeveralClustersMustBeChosenFrom(t *testing.T) {
 	source, err := Source(Options{Project: "p", Endpoint: serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, `{"clusters": [{"name": "a", "location": "us-east1"}, {"name": "b", "location": "us-east1"}]}`)
+		_, _ = io.WriteString(w, `{"clusters": [{"name": "a", "location": "us-east1"}, {"name": "b", "location": "us-east1"}]}`)
 	})})
 	if err == nil {
 		_, err = source(t.Context())

@@ -9,7 +9,6 @@ import (
 	"io"
 	"iter"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -44,7 +43,7 @@ func Source(file, contextName string, timeout time.Duration, readLog LogReader) 
 		return nil, fmt.Errorf("--kubeconfig %s: %w", file, err)
 	}
 	return func(ctx context.Context) (*evidence.Bundle, error) {
-		r := &reader{api: api, source: filepath.Base(file)}
+		r := &reader{api: api, source: file}
 		return r.read(ctx, timeout, readLog)
 	}, nil
 }

@@ -123,7 +123,7 @@ var forms = map[string]func(string) string{
 	"journald":      func(s string) string { return "Jan 02 03:04:05 cp1 k3s[7]: " + s },
 	"journald JSON": func(s string) string { return journal(toJSON(s)) },
 	"journald bytes": func(s string) string {
-		return journal(strings.ReplaceAll(fmt.Sprint([]byte("\x1b[31m"+s+"\x1b[0m")), " ", ","))
+		return journal(strings.ReplaceAll(fmt.Sprintf("%d", []byte("\x1b[31m"+s+"\x1b[0m")), " ", ","))
 	},
 	"Docker": func(s string) string { return docker(s + "\n") },
 	"Docker, partial": func(s string) string {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +22,7 @@ var _ = addSource(func(cmd *cobra.Command) func([]string) (collect.Source, error
 	flags.StringVarP(&options.IdentityFile, "identity", "i", "", "private key `file` for SSH, besides those of the agent and ~/.ssh/config")
 	flags.StringVar(&options.ConfigFile, "ssh-config", "", "SSH configuration `file`, in place of ~/.ssh/config")
 	kindCluster := flags.String("kind", "", "examine the nodes of the kind cluster of this `NAME`, through Docker")
-	timeout := flags.Duration("timeout", 10*time.Second, "how long a machine has for each of the two rounds of probes")
+	timeout := flags.Duration("timeout", host.UsualTimeout, "how long a machine has for each of the two rounds of probes")
 
 	return func([]string) (collect.Source, error) {
 		if *timeout <= 0 {

@@ -26,7 +26,7 @@ var _ = register(probe{
 		}
 		return `have curl || skip "curl is not installed"
 ask() {
-	answer=$(curl -q -gsk --noproxy '*' --max-time 3 -w '\n%{http_code}' "https://$1/version" | sed -n 's/.*"gitVersion": *"\([^"]*\).*/\1/p; $p' | tr '\n' ' ')
+	answer=$(fetch 3 --noproxy '*' -w '\n%{http_code}' "https://$1/version" | sed -n 's/.*"gitVersion": *"\([^"]*\).*/\1/p; $p' | tr '\n' ' ')
 	say "$1 $answer"
 	case $answer in 000*) ;; *) say "$1 certificate $(within 2 openssl s_client -connect "$1" 2>&1 | sed -n '/^-----BEGIN/,/^-----END/p' | tr '\n' ,)" ;; esac
 }

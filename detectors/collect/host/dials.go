@@ -31,8 +31,8 @@ const (
 // tries again, to see whether an ICMP message arrives too: if none does, it was a TCP reset.
 const dialScript = `
 have timeout || skip "timeout is not installed"
-if have bash; then connect() { timeout "$3" bash -c 'exec 4<>"/dev/tcp/$0/$1"' "$1" "$2"; }
-elif have nc; then connect() { timeout "$3" nc -vz "$1" "$2"; }
+if have bash; then connect() { within "$3" bash -c 'exec 4<>"/dev/tcp/$0/$1"' "$1" "$2"; }
+elif have nc; then connect() { within "$3" nc -vz "$1" "$2"; }
 else skip "neither bash nor nc is installed"; fi
 icmp() { awk '$1 == "Icmp:" { if (column) print $column; else for (i = NF; i; i--) if ($i == "InDestUnreachs") column = i }
 	$1 == "Icmp6InDestUnreachs" { print $2 }' /proc/net/snmp /proc/net/snmp6; }

@@ -54,7 +54,7 @@ var _ = register(probe{
 		if etcd.Isolated {
 			url = ""
 		}
-		curl := []string{"curl", "-q", "-gsk", "--noproxy", "*", "--max-time", "1", "--fail-early"}
+		curl := []string{"fetch", "1", "--noproxy", "*", "--fail-early"}
 		if cert, key := etcd.Settings["cert-file"], etcd.Settings["key-file"]; cert != "" && key != "" {
 			curl = append(curl, "--cert", etcdPath(etcd, cert), "--key", etcdPath(etcd, key))
 		}
@@ -67,7 +67,7 @@ var _ = register(probe{
 			if _, reason, ok := strings.Cut(line, `"reason":"`); ok {
 				load.Unhealthy, _, _ = strings.Cut(reason, `"`)
 			} else if len(words) == 4 && words[0] == "read" && words[1] != "200" {
-				load.Unhealthy = cmp.Or(load.Unhealthy, "no healthy answer within a second")
+				load.Unhealthy = cmp.Or(load.Unhealthy, "no healthy answer in time")
 			} else if len(words) == 4 && words[0] == "read" {
 				load.Reads = append(load.Reads, parseSeconds(words[3])-parseSeconds(words[2]))
 			} else if value, err := strconv.ParseFloat(words[len(words)-1], 64); err == nil && len(words) == 2 && !math.IsNaN(value) && !math.IsInf(value, 0) {

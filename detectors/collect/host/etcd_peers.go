@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+
 	"github.com/falterlab/falter/detectors/evidence"
 	"github.com/falterlab/falter/detectors/internal/cluster"
 )
@@ -28,7 +29,7 @@ var _ = register(probe{
 		if err != nil || script == "" || etcd.PID == 0 {
 			return ""
 		}
-		curl := []string{"curl", "-q", "-gsk", "--http1.1", "--noproxy", "*", "--max-time", "2", "--fail-early"}
+		curl := []string{"fetch", "2", "--http1.1", "--noproxy", "*", "--fail-early"}
 		if cert, key := etcd.Settings["peer-cert-file"], etcd.Settings["peer-key-file"]; cert != "" && key != "" {
 			curl = append(curl, "--cert", etcdPath(etcd, cert), "--key", etcdPath(etcd, key))
 		}

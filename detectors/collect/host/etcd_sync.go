@@ -23,7 +23,7 @@ tick() { read -r now _ </proc/uptime; now=${now%.*}${now#*.}; now=${now#0}; }
 write() { say "$1 $(dd if=/dev/zero bs=2300 count=1 $2 2>&1 >&4 | tr '\n' ' ')"; }
 sync=conv=fdatasync
 dd $sync count=0 </dev/null 2>&1 | grep -q records || sync=conv=fsync
-sleep 3 >/dev/null & watchdog=$!
+sleep $((3 * pace)) >/dev/null & watchdog=$!
 (
 	trap '' HUP INT TERM PIPE
 	trap 'kill $watchdog' EXIT
@@ -38,7 +38,7 @@ sleep 3 >/dev/null & watchdog=$!
 	for count in 1 2 3 4 5 6 7 8; do
 		tick; say "begin $now"; write synced $sync
 		tick; say "begin $now"; write unsynced
-		tick; [ $((now - first)) -ge $((count < 4 ? 300 : 50)) ] && break
+		tick; [ $((now - first)) -ge $((count < 4 ? 300 * pace : 50)) ] && break
 	done
 ) >/dev/null &
 wait $watchdog && tick && say "overdue $now"`

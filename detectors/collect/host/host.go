@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
+
 	"github.com/falterlab/falter/detectors/collect"
 	"github.com/falterlab/falter/detectors/evidence"
 	"github.com/falterlab/falter/detectors/internal/cluster"
@@ -24,12 +25,15 @@ import (
 // LogReader finds the known messages in a log. It is called from several goroutines.
 type LogReader func(ctx context.Context, source string, text io.Reader) (evidence.Log, error)
 
+// UsualTimeout is the time for a round that the probes' own limits are made for. They grow with a longer one.
+const UsualTimeout = 10 * time.Second
+
 // Source collects from all targets at once. A host has the timeout for each of the two rounds.
 func Source(targets []Target, timeout time.Duration, readLog LogReader) collect.Source {
 	return func(ctx context.Context) (*evidence.Bundle, error) {
 		visits := make([]*visit, len(targets))
 		for i, target := range targets {
-			visits[i] = &visit{gathered: gathered{Host: evidence.Host{Name: target.Name}, readLog: readLog}, transport: target.Transport}
+			visits[i] = &visit{gathered: gathered{Host: evidence.Host{Name: target.Name}, readLog: readLog}, transport: target.Transport, pace: max(1, int(timeout/UsualTimeout))}
 			if target.Plan != nil {
 				evidence.HostPlan.Set(&visits[i].Host, *target.Plan)
 			}
@@ -84,6 +88,8 @@ type visit struct {
 	shell     *session
 	greeting  *reply
 	root      bool
+	// pace multiplies the probes' limits.
+	pace int
 	// stalled is set once the shell has ended or let a whole round pass in silence.
 	stalled bool
 }
@@ -149,7 +155,7 @@ func (v *visit) run(ctx context.Context, scriptOf func(probe) string) {
 		case p.needsRoot && !v.root:
 			v.skip(p.name, "needs root, or sudo without a password")
 		default:
-			replies[i] = v.shell.start(p.name, script)
+			replies[i] = v.shell.start(p.name, fmt.Sprintf("pace=%d\n%s", v.pace, script))
 		}
 	}
 	v.stalled = true

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/falterlab/falter/detectors/collect/kube"
 	"github.com/falterlab/falter/detectors/evidence"
 	"github.com/falterlab/falter/detectors/internal/cluster"
-	corev1 "k8s.io/api/core/v1"
 )
 
 // maxAsked is how many control planes are asked about the cluster.
@@ -31,7 +32,7 @@ for config in /etc/kubernetes/admin.conf /etc/rancher/rke2/rke2.yaml /etc/ranche
 	[ -f $config ] && break
 done
 if have kubectl; then set -- kubectl; elif have k3s; then set -- k3s kubectl; else set -- docker exec kubelet kubectl; fi
-set -- env -u HTTPS_PROXY -u https_proxy "$@" --kubeconfig $config --cache-dir '' --request-timeout 2s get
+set -- env -u HTTPS_PROXY -u https_proxy "$@" --kubeconfig $config --cache-dir '' --request-timeout $((2 * pace))s get
 nodes=$(within 3 "$@" --raw %s) || skip "the API server did not list its nodes"
 section nodes; printf '%%s\n' "$nodes"
 section pods; within 3 "$@" --raw '%s&limit=300'

@@ -24,12 +24,21 @@ skip() {
 	exit
 }
 
+# A longer --timeout raises pace, and with it every limit of a probe.
+pace=1
+
 # within SECONDS COMMAND... ends a command that may hang, with status 124 (143 under BusyBox).
 if have timeout; then
-	within() { timeout "$@"; }
+	within() {
+		case $pace:$1 in 1:*) limit=$1 ;; *.*) limit=$pace ;; *) limit=$(($1 * pace)) ;; esac
+		shift && timeout "$limit" "$@"
+	}
 else
 	within() { shift && "$@"; }
 fi
+
+# fetch SECONDS ARGUMENT... is curl with a limit, and without a check of the certificate.
+fetch() { limit=$(($1 * pace)) && shift && curl -q -gsk --max-time "$limit" "$@"; }
 
 # pids REGEXP prints the processes whose whole name matches.
 pids() {

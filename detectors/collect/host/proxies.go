@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+
 	"github.com/falterlab/falter/detectors/evidence"
 	"github.com/falterlab/falter/detectors/internal/cluster"
 )
@@ -58,7 +59,7 @@ var _ = register(probe{
 			return ""
 		}
 		return `have curl || skip "curl is not installed"
-ask() { https_proxy=$1 no_proxy='' NO_PROXY='' curl -q -gsSk --max-time 3 -o /dev/null "$2" "$3" "$4" 2>&1; }
+ask() (export https_proxy="$1" no_proxy='' NO_PROXY=''; fetch 3 -S -o /dev/null "$2" "$3" "$4" 2>&1)
 through() { say "$1 $3 $(ask "$2" --retry 0 "https://$3/version" | head -n 1)"; }
 reach() {
 	error=$(ask "$2" -w '\n%{time_connect}' https://127.0.0.1:1/)

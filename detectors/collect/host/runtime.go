@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"al.essio.dev/pkg/shellescape"
+
 	"github.com/falterlab/falter/detectors/evidence"
 	"github.com/falterlab/falter/detectors/internal/cluster"
 )
@@ -118,7 +119,7 @@ have curl || skip "curl is not installed"
 grep -qs '^[^#]*endpoint *=' /etc/containerd/config.toml && exit
 grep -hs '^\[host\.' /etc/containerd/certs.d/_default/hosts.toml "/etc/containerd/certs.d/$registry/hosts.toml" | grep -qvF "//$registry" && exit
 section answer
-error=$(curl -q -gsSk --noproxy '*' --max-time 3 -o /dev/null "https://$registry/v2/" 2>&1)
+error=$(fetch 3 -S --noproxy '*' -o /dev/null "https://$registry/v2/" 2>&1)
 case $? in 6 | 7 | 28) echo "$error" ;; esac`
 	},
 	parse: func(g *gathered, out output) error {

@@ -85,7 +85,7 @@ func parse(in io.Reader, name string) (ast.Node, error) {
 	}
 	file, err := parser.ParseBytes(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, fmt.Errorf("%s:%d: %s", name, syntax.GetToken().Position.Line, syntax.GetMessage())
+		return nil, fmt.Errorf("%s:%d: %s", name, syntax.GetToken().Position.Line, explainSyntax(syntax, text))
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -97,4 +97,18 @@ func parse(in io.Reader, name string) (ast.Node, error) {
 		return documents[0].Body, nil
 	}
 	return nil, fmt.Errorf("%s:%d: a file holds one scenario", name, documents[1].Body.GetToken().Position.Line)
+}
+
+// explainSyntax names the cause where pasting has put something into the line that cannot be seen, or is not YAML.
+func explainSyntax(err yaml.Error, text []byte) string {
+	lines := strings.Split(string(text), "\n")
+	switch line := lines[min(max(err.GetToken().Position.Line, 1), len(lines))-1]; {
+	case strings.HasPrefix(line, "```"):
+		return "this is Markdown's fence: remove it"
+	case strings.Contains(line, "\u00a0"):
+		return "the line has a no-break space, as text from a web page does: type a plain one"
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return "the line is indented with a tab, and YAML takes only spaces"
+	}
+	return err.GetMessage()
 }

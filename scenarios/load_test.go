@@ -29,6 +29,8 @@ func TestABadFileGetsItsLineAndTheNearestSpelling(t *testing.T) {
 		{"cause: port-blocked", "cause: port-blocke", `^mine.yaml:7: .*"port-blocked"`},
 		{"name: mine\n", "", `^mine.yaml:\d+: .*name`},
 		{"    blockPort", "\tblockPort", `^mine.yaml:[34]: `},
+		{"name: mine", "```yaml\nname: mine", `^mine.yaml:1: .*Markdown`},
+		{"name: mine", "name:\u00a0mine", `^mine.yaml:1: .*no-break space`},
 		{good, "", `empty`},
 	} {
 		_, err := read(strings.Replace(good, c.from, c.to, 1))

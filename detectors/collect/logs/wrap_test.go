@@ -109,6 +109,7 @@ func TestJoining(t *testing.T) {
 		"the next table row":    {"node-a   avc: denied { read } for comm=\"aa\"\nother    permissive=1", []string{"denied map[program:aa] ×1 at 1"}},
 		"the next paragraph":    {"avc: denied { read } for the program comm=\"aa\"\n\npermissive=1", []string{"denied map[program:aa] ×1 at 1"}},
 		"the next CRI entry":    {cri("F", "avc: denied { read } for the program comm=\"aa\"") + "\n" + cri("F", "permissive=1"), []string{"denied map[program:aa] ×1 at 1"}},
+		"no-break spaces":       {"[preflight] Running pre-flight checks\nerror\u00a0from\u00a0avc:\u00a0denied\u00a0{\u00a0read\u00a0}\u00a0comm=\"aa\"", []string{"denied map[program:aa] ×1 at 2"}},
 		"after a short line":    {cleanLines[1] + "\navc: denied comm=\"aa\"\nnow permissive=1", []string{"denied map[program:aa] ×1 at 2"}},
 	} {
 		t.Run(name, func(t *testing.T) {

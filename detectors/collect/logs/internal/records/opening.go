@@ -28,7 +28,7 @@ func openingOf(r *Record) opening {
 		first >= utf8.RuneSelf && first != utf8.RuneError && unicode.IsSymbol(first):
 		return item
 	case ascii.IsUpper(text[0]), bytes.HasSuffix(r.line[:r.margin], []byte("\t")),
-		ascii.HasPrefix(text, "error ", "failed to ", "goroutine "),
+		ascii.HasPrefix(text, "error ", "error\u00a0", "failed to ", "failed\u00a0to\u00a0", "goroutine "),
 		len(word) > 3 && word[len(word)-1] == ':',
 		len(text) <= 2 && (first == '}' || first == ']' || first == '{'),
 		isPrompt(word), isKey(text):
@@ -63,7 +63,8 @@ func isString(text []byte) bool {
 func isNamePart(c byte) bool { return ascii.IsAlnum(c) || c == '_' || c == '-' }
 
 func wordLength(text []byte) int {
-	return ascii.Span(text, func(c byte) bool { return !ascii.IsBlank(c) })
+	word, _, _ := bytes.Cut(text[:ascii.Span(text, func(c byte) bool { return !ascii.IsBlank(c) })], []byte("\u00a0"))
+	return len(word)
 }
 
 func lastWord(text []byte) []byte {

@@ -5,7 +5,7 @@ export GOFLAGS += -trimpath
 DEMO := healthy etcd-slow-disk port-blocked iam-disabled sshd-down
 # A lab takes a core, and up to 100 inotify instances.
 PROCS ?= $(shell { nproc; echo 8; awk '{ print int($$1 / 100) }' /proc/sys/fs/inotify/max_user_instances; } 2>/dev/null | sort -n | sed 's/^0$$/1/; q')
-GINKGO := go tool ginkgo --timeout 2h --procs $(PROCS)
+GINKGO := go tool ginkgo --timeout 2h --silence-skips --procs $(PROCS)
 
 .PHONY: help demo test unit e2e e2e-vm setup build lint docs bench captures
 .NOTPARALLEL:

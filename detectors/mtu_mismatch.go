@@ -55,6 +55,9 @@ func largePacketsVanish(b *scene) Verdict {
 			quotes = append(quotes, measured(node, "ping", "%s: packets of %d bytes vanish, with no ICMP error; those of %d come back", path.To, path.Lost, path.Carries)...)
 			if route, ok := node.Network.RouteTo(path.To); ok && peer != nil && !peerAddress[peer].IsValid() {
 				peerAddress[peer] = route.Source
+				if own := node.Addresses(); !route.Source.IsValid() && len(own) > 0 {
+					peerAddress[peer] = own[0]
+				}
 			}
 		}
 	}
@@ -62,6 +65,14 @@ func largePacketsVanish(b *scene) Verdict {
 		return Verdict{}
 	}
 	node := commonEnd(b, pairs)
+	if !node.Access.Entered {
+		return Verdict{Findings: []Finding{{
+			Node: node.Name, Evidence: quotes[:min(len(quotes), maxNamed)],
+			Summary: fmt.Sprintf("The network drops packets of more than %d bytes to or from %s, so SSH connects and then hangs.", carries, node.Name),
+			Fix: []Step{at(node, Repairs, "Lower the interface to what the path carries, and make that last.",
+				`ip link set dev "$(ip route get %s | sed -n 's/.* dev \([^ ]*\).*/\1/p')" mtu %s`, peerAddress[node], carries)},
+		}}}
+	}
 	link, usual := linkTowards(node, peerAddress[node]), 0
 	for _, pair := range pairs {
 		for _, other := range pair {

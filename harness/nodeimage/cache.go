@@ -106,7 +106,7 @@ func writeFile(path string, fill func(io.Writer) error) error {
 		return err
 	}
 	buffered := bufio.NewWriterSize(file, 1<<20)
-	return errors.Join(fill(buffered), buffered.Flush(), file.Close())
+	return errors.Join(fill(buffered), buffered.Flush(), file.Sync(), file.Close())
 }
 
 func hashOf(inputs ...string) string {

@@ -53,6 +53,13 @@ var _ = register(probe{
 				targets = append(targets, to)
 			}
 		}
+		// SSH hangs at the key exchange where large packets vanish.
+		for _, other := range known.Nodes {
+			if to := other.Access.Address.WithZone(""); other.Access.Failure == evidence.AccessNoShell && to.IsValid() && !to.IsLoopback() &&
+				slices.Contains(witnesses(known), node) && !slices.Contains(targets, to) {
+				targets = append(targets, to)
+			}
+		}
 		if targets == nil {
 			return ""
 		}

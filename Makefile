@@ -41,9 +41,11 @@ setup: ## install the system packages, build falter and the node image
 build: ## write bin/falter
 	go build -ldflags '-s -w' -o bin/falter ./cmd/falter
 
-lint: ## go vet and golangci-lint
+lint: ## go vet, golangci-lint, and the builds for macOS and Windows
 	go vet -tags bench ./...
 	golangci-lint run
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/falter
+	GOOS=windows go build -o /dev/null ./cmd/falter
 
 docs: ## write the generated pages and the scenario schema again
 	go generate ./...

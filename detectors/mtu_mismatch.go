@@ -65,13 +65,12 @@ func largePacketsVanish(b *scene) Verdict {
 		return Verdict{}
 	}
 	node := commonEnd(b, pairs)
+	f := Finding{Node: node.Name, Evidence: quotes[:min(len(quotes), maxNamed)]}
 	if !node.Access.Entered {
-		return Verdict{Findings: []Finding{{
-			Node: node.Name, Evidence: quotes[:min(len(quotes), maxNamed)],
-			Summary: fmt.Sprintf("The network drops packets of more than %d bytes to or from %s, so SSH connects and then hangs.", carries, node.Name),
-			Fix: []Step{at(node, Repairs, "Lower the interface to what the path carries, and make that last.",
-				`ip link set dev "$(ip route get %s | sed -n 's/.* dev \([^ ]*\).*/\1/p')" mtu %s`, peerAddress[node], carries)},
-		}}}
+		f.Summary = fmt.Sprintf("The network drops packets of more than %d bytes to or from %s, so SSH connects and then hangs.", carries, node.Name)
+		f.Fix = []Step{at(node, Repairs, "Lower the interface to what the path carries, and make that last.",
+			`ip link set dev "$(ip route get %s | sed -n 's/.* dev \([^ ]*\).*/\1/p')" mtu %s`, peerAddress[node], carries)}
+		return Verdict{Findings: []Finding{f}}
 	}
 	link, usual := linkTowards(node, peerAddress[node]), 0
 	for _, pair := range pairs {
@@ -81,11 +80,8 @@ func largePacketsVanish(b *scene) Verdict {
 			}
 		}
 	}
-	f := Finding{
-		Node: node.Name, Evidence: quotes[:min(len(quotes), maxNamed)],
-		Summary: fmt.Sprintf("The network drops large packets to or from %s: it carries %d bytes, and %s has an MTU of %d.", node.Name, carries, link.Name, link.MTU),
-		Fix:     []Step{at(node, Repairs, "Lower the interface to what the path carries, and make that last. Set the network plugin's MTU lower by its overhead, and recreate the pods.", "ip link set dev %s mtu %s", link.Name, carries)},
-	}
+	f.Summary = fmt.Sprintf("The network drops large packets to or from %s: it carries %d bytes, and %s has an MTU of %d.", node.Name, carries, link.Name, link.MTU)
+	f.Fix = []Step{at(node, Repairs, "Lower the interface to what the path carries, and make that last. Set the network plugin's MTU lower by its overhead, and recreate the pods.", "ip link set dev %s mtu %s", link.Name, carries)}
 	if usual > link.MTU && link.MTU >= carries {
 		// Either it is the odd one out, or it has been lowered to fit the path and its peers' TCP follows.
 		if mssFits(b, node) {

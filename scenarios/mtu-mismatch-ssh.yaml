@@ -11,5 +11,5 @@ faults:
       lift: nft delete table netdev path
 expect:
   findings:
-    # After the command, recovery takes most of a minute. The scenario mtu-mismatch runs it.
+    # After the command, recovery takes most of a minute.
     - {cause: mtu-mismatch, node: worker1, says: more than 1000 bytes, fixedBy: lifted}

@@ -11,7 +11,7 @@ import (
 	"github.com/falterlab/falter/detectors/internal/cluster"
 )
 
-// maxPaths bounds the paths that are tried from one host.
+// maxPaths bounds the paths of one host's own flows that are tried.
 const maxPaths = 8
 
 // pathScript defines `path ADDRESS`. A full packet counts as lost only if it is lost twice, with
@@ -54,10 +54,11 @@ var _ = register(probe{
 			}
 		}
 		// SSH hangs at the key exchange where large packets vanish.
-		for _, other := range known.Nodes {
-			if to := other.Access.Address.WithZone(""); other.Access.Failure == evidence.AccessNoShell && to.IsValid() && !to.IsLoopback() &&
-				slices.Contains(witnesses(known), node) && !slices.Contains(targets, to) {
-				targets = append(targets, to)
+		if slices.Contains(witnesses(known), node) {
+			for _, other := range known.Nodes {
+				if to := other.Access.Address.WithZone(""); other.Access.Failure == evidence.AccessNoShell && to.IsValid() && !to.IsLoopback() && !slices.Contains(targets, to) {
+					targets = append(targets, to)
+				}
 			}
 		}
 		if targets == nil {
